@@ -1,0 +1,34 @@
+"""The error that bad input raises, and the wording shared by its messages."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib import import_module
+from types import ModuleType
+
+
+class ShapefilterError(ValueError):
+    """Bad input or settings. The message names the file or setting, the value and the fix."""
+
+
+class MissingExtraError(ShapefilterError, ImportError):
+    """An optional dependency is not installed."""
+
+
+def unknown_choice(what: str, value: object, choices: Iterable[str]) -> ShapefilterError:
+    """The error for a mistyped name: it suggests the near ones and lists the valid ones."""
+    valid = sorted(choices)
+    near = get_close_matches(str(value), valid, n=3)
+    hint = f" Did you mean {' or '.join(map(repr, near))}?" if near else ""
+    listing = ", ".join(valid) or "none"
+    return ShapefilterError(f"Unknown {what} {value!r}.{hint} Valid choices: {listing}.")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra provides it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"This needs {module}, from the '{extra}' extra. In a clone of shapefilter, run: "
+            f'pip install ".[{extra}]"'
+        ) from error

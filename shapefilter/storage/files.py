@@ -1,0 +1,92 @@
+"""Files that are whole or absent, and archives of arrays that carry a format version."""
+
+import json
+import os
+import uuid
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from shapefilter.errors import ShapefilterError
+
+MAX_ARCHIVE_BYTES = 8 << 30
+PARTIAL_SUFFIX = ".partial"
+_HEADER = "__header__"
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only once it is complete.
+
+    `durable` also waits for the disk. Files that can be recomputed do without.
+    """
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    try:
+        with partial.open("xb") as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: str | os.PathLike, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic_write(path) as file:
+        file.write(text.encode(errors="backslashreplace"))
+
+
+def save_archive(
+    path: str | os.PathLike,
+    kind: str,
+    version: int,
+    meta: Mapping[str, Any],
+    arrays: Mapping[str, np.ndarray],
+) -> None:
+    """Write a compressed NPZ file of `arrays`, with `meta` as a JSON header and no pickle."""
+    header = json.dumps({"kind": kind, "version": version, "meta": meta}).encode()
+    members: dict[str, Any] = {_HEADER: np.frombuffer(header, np.uint8), **arrays}
+    with atomic_write(path) as file:
+        np.savez_compressed(file, allow_pickle=False, **members)
+
+
+def load_archive(
+    path: str | os.PathLike, kind: str, version: int
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """Read what `save_archive` wrote, in format `version` or an earlier one."""
+    try:
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            if sum(item.file_size for item in archive.zip.infolist()) > MAX_ARCHIVE_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_ARCHIVE_BYTES >> 30} GiB")
+            arrays = dict(archive)
+        header = json.loads(arrays.pop(_HEADER).tobytes())
+        found_kind, found_version, meta = header["kind"], int(header["version"]), header["meta"]
+    except OSError as error:
+        raise ShapefilterError(f"{path}: {error.strerror or error}") from error
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        EOFError,
+        MemoryError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise ShapefilterError(f"{path}: damaged, or not a shapefilter {kind} ({error})") from error
+    if found_kind != kind:
+        raise ShapefilterError(f"{path}: this is a shapefilter {found_kind}, not a {kind}")
+    if found_version > version:
+        raise ShapefilterError(
+            f"{path}: {kind} format {found_version} is newer than this shapefilter reads "
+            f"(up to {version}). Upgrade shapefilter."
+        )
+    return meta, arrays
