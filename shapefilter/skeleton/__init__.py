@@ -1,0 +1,1 @@
+"""Skeleton sequences and vector tables: reading them, and describing a sequence as a vector."""
