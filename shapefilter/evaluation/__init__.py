@@ -1,0 +1,1 @@
+"""Labelled sets, protocols and metrics."""

@@ -1,0 +1,1 @@
+"""Thumbnails, plots and HTML reports."""
