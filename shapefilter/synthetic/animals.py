@@ -30,11 +30,11 @@ def _quadruped(s: Sketch, legs: Range, neck: Range, girth: Range) -> None:
     s.tube(spine, radii, squash=s.real(1, 1.25), across=X)
     limb = body * s.real(0.4, 0.6)
     for side, end in ((1, 1), (-1, 1), (1, -1), (-1, -1)):
-        hip, swing = np.array([side * body * 0.55, 0, 0.41 * end]), stride * side * end
-        drops = np.array([0, 0.35, 0.62, 0.92, 1]) * (leg + body)
-        bends = np.array([0, 0.03, 0.03 * end - 0.02, 0.02 * end, 0.05]) + swing * drops
+        hip, swing = np.array([side * body * 0.55, 0.3 * body, 0.39 * end]), stride * side * end
+        drops = np.array([0, 0.15, 0.4, 0.62, 0.92, 1]) * (leg + 1.3 * body)
+        bends = np.array([0, 0, 0.03, 0.03 * end - 0.02, 0.02 * end, 0.05]) + swing * drops
         path = hip - np.outer(drops, Y) + np.outer(bends, Z)
-        s.tube(path, limb * np.array([1.2, 0.85, 0.5, 0.42, 0.55]), across=X)
+        s.tube(path, limb * np.array([0.5, 1.1, 0.8, 0.5, 0.42, 0.55]), across=X)
     skull, length, droop = body * s.real(0.45, 0.65), s.real(0.15, 0.8), s.real(120, 230)
     head = _head(s, spine[3] + 0.3 * body * Y, s.real(*neck) + body, skull, s.real(0.4, 0.65))
     with s.placed(head), s.mirrored():

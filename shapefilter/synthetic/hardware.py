@@ -1,5 +1,7 @@
 """Hand tools, blades and machine parts."""
 
+from functools import partial
+
 import numpy as np
 
 from shapefilter.synthetic.parts import ORIGIN, Recipe, Sketch, X, Y, Z, rotation, spokes
@@ -38,10 +40,10 @@ def _sword(s: Sketch) -> None:
     s.ellipsoid(-grip * Y, s.real(0.025, 0.045))
 
 
-def _shovel(s: Sketch) -> None:
+def _digger(s: Sketch, tines: bool) -> None:
     length, width, depth = s.real(0.6, 1.6), s.real(0.08, 0.2), s.real(0.22, 0.42)
     _haft(s, length, s.real(0.016, 0.028))
-    if s.chance(0.5):
+    if not tines:
         s.blade(
             [0.03 * Y, (0, -depth * 0.6, -0.02), -depth * Y],
             [width, width, width * s.real(0.2, 1)],
@@ -102,7 +104,7 @@ def _bolt(s: Sketch) -> None:
 
 def _spring(s: Sketch) -> None:
     turns = s.real(2.5, 9)
-    along = np.linspace(0, 1, int(14 * turns))
+    along = np.linspace(0, 1, int(14 * turns * s.detail))
     radius, angle = 1 + s.pick(0, s.real(-0.6, 0.5)) * along, 2 * np.pi * turns * along
     path = np.stack(
         [radius * np.sin(angle), s.real(0.4, 0.9) * turns * along, radius * np.cos(angle)], 1
@@ -136,7 +138,8 @@ RECIPES: dict[str, Recipe] = {
     "tool.hammer": _hammer,
     "tool.axe": _axe,
     "tool.sword": _sword,
-    "tool.shovel": _shovel,
+    "tool.shovel": partial(_digger, tines=False),
+    "tool.fork": partial(_digger, tines=True),
     "tool.pliers": _pliers,
     "part.gear": _gear,
     "part.bolt": _bolt,

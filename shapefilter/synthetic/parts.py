@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 X, Y, Z = np.eye(3)
 ORIGIN = np.zeros(3)
 Range = tuple[float, float]
-Path = Sequence[ArrayLike] | np.ndarray
+Path = Sequence[Any] | np.ndarray
 Item = TypeVar("Item")
 
 
@@ -107,7 +107,7 @@ class Sketch:
         is round for `boxy` 0 and nears a rectangle at 1. Smooth tubes follow a spline.
         """
         table = np.empty((len(path), 5))
-        table[:, :3], table[:, 3], table[:, 4] = path, radii, np.multiply(radii, squash)
+        table[:, :3], table[:, 3], table[:, 4] = np.asarray(path), radii, np.multiply(radii, squash)
         if smooth:
             table = _spline(len(table), self._steps(3, 1) if len(table) < 12 else 1) @ table
         centres, extents = table[:, :3], np.abs(table[:, 3:])
@@ -193,6 +193,7 @@ BOX_FACES = np.array(
 
 def subdivide(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Split each triangle in four at its edges' midpoints. The surface stays the same."""
+    faces = faces.astype(np.int64)
     following, count = faces[:, [1, 2, 0]], len(vertices)
     keys = np.minimum(faces, following) * count + np.maximum(faces, following)
     edges, inverse = np.unique(keys, return_inverse=True)

@@ -27,9 +27,21 @@ def _tree(s: Sketch, levels: int, leafy: bool) -> None:
                     left - 1,
                 )
         elif leafy:
-            s.ellipsoid(end, foliage * s.rng.uniform(0.8, 1.3, 3))
+            s.ellipsoid(end, foliage * s.rng.uniform(0.8, 1.3, 3) * [1, 0.7, 1])
 
     grow(ORIGIN, unit(Y + s.noise(0.06)), s.real(0.6, 1.8), s.real(0.08, 0.2), levels)
+
+
+def _bush(s: Sketch) -> None:
+    leaf, rise = s.real(0.08, 0.22), s.real(0.3, 2)
+    for spoke in spokes(s.count(8, 18)):
+        tip = unit(spoke * s.real(0.2, 1) + rise * s.real(0.2, 1) * Y) * s.real(0.7, 1.1)
+        s.tube([ORIGIN, tip * [0.4, 0.6, 0.4], tip], [0.02, 0.012, 0.006], sides=4)
+        for share in (0.55, 0.7, 0.85, 1):
+            root = share * tip
+            s.blade(
+                [root, root + leaf * unit(tip + s.noise(1))], [leaf / 2, leaf / 6], unit(s.noise(1))
+            )
 
 
 def _conifer(s: Sketch) -> None:
@@ -55,7 +67,7 @@ def _fronds(s: Sketch, at: np.ndarray, length: float, rise: float) -> None:
 def _palm(s: Sketch) -> None:
     top, radius = np.array([s.real(0, 0.7), s.real(1.2, 3.2), 0]), s.real(0.05, 0.12)
     s.tube([ORIGIN, top * [0.25, 0.5, 0], top], [radius * 1.4, radius, radius * 0.8])
-    _fronds(s, top, s.real(0.8, 1.3), 1.3)
+    _fronds(s, top, s.real(1, 1.8), 1.3)
 
 
 def _potted(s: Sketch) -> None:
@@ -99,6 +111,7 @@ def _mushroom(s: Sketch) -> None:
 RECIPES: dict[str, Recipe] = {
     "plant.tree": partial(_tree, levels=2, leafy=True),
     "plant.bare_tree": partial(_tree, levels=3, leafy=False),
+    "plant.bush": _bush,
     "plant.conifer": _conifer,
     "plant.palm": _palm,
     "plant.potted": _potted,

@@ -47,19 +47,26 @@ def generate(kind: str, seed: int = 0) -> Mesh:
         raise ShapefilterError(f"The seed must be 0 or more, not {seed}.")
     stream = [zlib.crc32(kind.encode()), seed]
     finish = np.random.default_rng([*stream, 1])
-    detail = finish.uniform(0.7, 1.35)
-    while True:
+    detail = finish.uniform(0.75, 1.45)
+
+    def build(detail: float) -> tuple[np.ndarray, np.ndarray]:
         sketch = Sketch(stream, detail)
         recipe(sketch)
-        vertices, faces = sketch.arrays()
-        if len(faces) <= MAX_FACES:
-            break
+        return sketch.arrays()
+
+    vertices, faces = build(detail)
+    if len(faces) < MIN_FACES:
+        detail *= 1.9
+        vertices, faces = build(detail)
+    while len(faces) > MAX_FACES:
         detail *= 0.7
-    while len(faces) < MIN_FACES:
-        vertices, faces = subdivide(vertices, faces)
+        vertices, faces = build(detail)
     vertices = vertices @ rotation(yaw=finish.uniform(0, 360)).T
-    vertices[:, 1] -= vertices[:, 1].min()
-    return as_mesh((vertices, faces))
+    vertices[:, 1] = (vertices[:, 1] - vertices[:, 1].min()) * finish.uniform(0.92, 1.08)
+    mesh = as_mesh((vertices, faces))
+    while len(mesh.faces) < MIN_FACES:
+        mesh = as_mesh(subdivide(mesh.vertices, mesh.faces))
+    return mesh
 
 
 def write_collection(

@@ -89,9 +89,9 @@ def _bridge(s: Sketch) -> None:
     s.box(deck * Y, (2 * spans + 0.4, 0.05, 2.2 * width))
     along = np.linspace(-1, 1, s.count(5, 9))
     arch = np.outer(along, X) + np.outer(deck + rise * (1 - along**2), Y)
-    for x in np.arange(-spans, spans + 1, 2):
+    for x in range(-spans, spans + 1, 2):
         s.box((x, deck / 2, 0), (0.14, deck, 2 * width))
-    for x in np.arange(1 - spans, spans, 2):
+    for x in range(1 - spans, spans, 2):
         with s.placed(x * X, np.eye(3), rotation(yaw=180)):
             s.tube(arch + width * Z, 0.035, across=Z, sides=4)
             for top in arch[1:-1] + width * Z:
