@@ -18,6 +18,7 @@ PAPER_KERNELS: tuple[Kernel, ...] = (
 )
 _RELATIVE_BANDWIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 _KINDS = ("rbf", "poly")
+_BLOCK_ENTRIES = 1 << 15  # A block stays in the processor's cache.
 _LEAST_EXPONENT = -300.0  # Keeps later products clear of subnormal numbers, which are slow.
 
 
@@ -35,7 +36,9 @@ def checked_kernels(kernels: Any) -> list[Kernel]:
     for kind, value in pairs:
         if kind not in _KINDS:
             raise unknown_choice("kernel", kind, _KINDS)
-        if not (isinstance(value, Real) and 0 < value < np.inf) or (kind == "poly" and value % 1):
+        if not (isinstance(value, Real) and 0 < float(value) < np.inf) or (
+            kind == "poly" and value % 1
+        ):
             wanted = "a whole degree" if kind == "poly" else "a finite bandwidth"
             raise ShapefilterError(f"The {kind} kernel needs {wanted} above 0, not {value!r}.")
     return pairs
@@ -56,36 +59,57 @@ def automatic_dictionary(examples: np.ndarray) -> tuple[np.ndarray, list[Kernel]
 
 def kernel_blocks(
     kernels: Sequence[Kernel], rows: np.ndarray, columns: np.ndarray
-) -> Iterator[np.ndarray]:
-    """Each kernel's values (k, n) between `rows` (k, features) and `columns` (n, features)."""
-    kinds = {kind for kind, _ in kernels}
-    distances = cdist(rows, columns, "sqeuclidean") if "rbf" in kinds else np.empty(0)
-    products = rows @ columns.T if "poly" in kinds else np.empty(0)
-    return (_values(kernel, distances, products) for kernel in kernels)
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Kernel values between `rows` (k, features) and `columns` (n, features), a block at a time.
+
+    Yields a slice of the rows and its values (M, slice, n), in a buffer that the next one reuses.
+    """
+    height = _block_height(columns)
+    buffer = np.empty((len(kernels), min(height, len(rows)), len(columns)))
+    for first in range(0, len(rows), height):
+        part = rows[first : first + height]
+        yield slice(first, first + height), _fill(buffer[:, : len(part)], kernels, part, columns)
 
 
 def gram_stack(kernels: Sequence[Kernel], vectors: np.ndarray) -> np.ndarray:
     """The Gram matrices (M, n, n) of `vectors` (n, features)."""
     grams = np.empty((len(kernels), len(vectors), len(vectors)))
-    for index, block in enumerate(kernel_blocks(kernels, vectors, vectors)):
-        grams[index] = block
+    height = _block_height(vectors)
+    for first in range(0, len(vectors), height):
+        rows = slice(first, first + height)
+        _fill(grams[:, rows], kernels, vectors[rows], vectors)
     return grams
 
 
 def kernel_diagonals(kernels: Sequence[Kernel], vectors: np.ndarray) -> np.ndarray:
     """Each kernel's k(x, x), shape (M, k), for `vectors` (k, features)."""
-    products = np.einsum("kf,kf->k", vectors, vectors)
-    return np.array([_values(kernel, np.zeros(len(vectors)), products) for kernel in kernels])
+    base = np.einsum("kf,kf->k", vectors, vectors) + 1.0
+    return np.array([base ** (value if kind == "poly" else 0) for kind, value in kernels])
 
 
-def _values(kernel: Kernel, squared_distances: np.ndarray, products: np.ndarray) -> np.ndarray:
-    kind, value = kernel
-    if kind == "rbf":
-        exponents = squared_distances * (-0.5 / value**2)
-        return np.exp(np.maximum(exponents, _LEAST_EXPONENT, out=exponents), out=exponents)
-    # Multiplying is many times faster than a general power.
-    base = products + 1.0
-    power = base.copy()
-    for _ in range(int(value) - 1):
-        power *= base
-    return power
+def _block_height(columns: np.ndarray) -> int:
+    return max(_BLOCK_ENTRIES // len(columns), 16)
+
+
+def _fill(
+    out: np.ndarray, kernels: Sequence[Kernel], rows: np.ndarray, columns: np.ndarray
+) -> np.ndarray:
+    """Write the kernels' values into `out` (M, k, n)."""
+    kinds = {kind for kind, _ in kernels}
+    if "rbf" in kinds:
+        distances = cdist(rows, columns, "sqeuclidean")
+        farthest = distances.max()
+    if "poly" in kinds:
+        base = rows @ columns.T + 1.0
+    for values, (kind, value) in zip(out, kernels, strict=True):
+        if kind == "rbf":
+            rate = -0.5 / value**2
+            np.multiply(distances, rate, out=values)
+            if farthest * rate < _LEAST_EXPONENT:
+                np.maximum(values, _LEAST_EXPONENT, out=values)
+            np.exp(values, out=values)
+        else:
+            values[:] = base
+            for _ in range(int(value) - 1):  # Many times faster than a general power.
+                values *= base
+    return out

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_array, column_or_1d, gen_batches
+from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from shapefilter.errors import ShapefilterError
@@ -24,7 +24,6 @@ from shapefilter.oneclass.simplemkl import simple_mkl
 
 MAX_GRAM_BYTES = 8 << 30
 _DEFAULT_SHARE_OUTSIDE = 0.1
-_BLOCK_ENTRIES = 1 << 17
 _GRAM_TOLERANCE = 1e-5  # Allows for kernels computed in single precision.
 
 
@@ -152,9 +151,8 @@ class _SlimMK(OutlierMixin, BaseEstimator):
         kernels, weights = [self.kernels_[m] for m in used], self.weights_[used]
         vectors, support = vectors / self.scale_, self.support_vectors_ / self.scale_
         projections = np.empty(len(vectors))
-        for rows in gen_batches(len(vectors), max(_BLOCK_ENTRIES // len(support), 1)):
-            blocks = kernel_blocks(kernels, vectors[rows], support)
-            projections[rows] = weights @ [block @ self.dual_coef_ for block in blocks]
+        for rows, values in kernel_blocks(kernels, vectors, support):
+            projections[rows] = weights @ (values @ self.dual_coef_)
         own = weights @ kernel_diagonals(kernels, vectors)
         return self.result_.score_projections(projections, own)
 

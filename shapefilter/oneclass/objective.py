@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapefilter.jit import vectorised
 from shapefilter.oneclass.qp import Solver, boundary
 
 
@@ -44,12 +45,10 @@ class Objective:
 
     def at(self, weights: np.ndarray, start: np.ndarray) -> Point:
         """Solve for `weights` (M,), from the feasible alpha `start` (n,)."""
-        n = len(start)
-        gram = (weights @ self.grams.reshape(-1, n * n)).reshape(n, n)
-        problem = gram, weights @ self.linear, self.lower, self.upper
+        problem = self._weighted_sum(weights), weights @ self.linear, self.lower, self.upper
         alpha, solved = self.solver(*problem, start)
         level, support_count = boundary(*problem, alpha)
-        squared_norms = (self.grams.reshape(-1, n) @ alpha).reshape(-1, n) @ alpha
+        squared_norms = _squared_norms(self.grams, alpha)
         gradient = self.linear @ alpha - squared_norms
         cost = weights @ gradient
         if self.uniformity:
@@ -61,3 +60,27 @@ class Objective:
         return Point(
             weights, alpha, float(cost), gradient, level, support_count, squared_norm, solved
         )
+
+    def _weighted_sum(self, weights: np.ndarray) -> np.ndarray:
+        used = weights.nonzero()[0]
+        if len(used) == 1:
+            return self.grams[used[0]]
+        span = slice(used[0], used[-1] + 1)
+        flat = self.grams.reshape(len(weights), -1)
+        return (weights[span] @ flat[span]).reshape(self.grams.shape[1:])
+
+
+@vectorised
+def _squared_norms(grams: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """alpha' K alpha for each kernel K, reading only the support vectors' rows."""
+    norms = np.empty(len(grams))
+    for m in range(len(grams)):
+        total = 0.0
+        for i in range(len(alpha)):
+            if alpha[i] != 0.0:
+                row = 0.0
+                for k in range(i):
+                    row += grams[m, i, k] * alpha[k]
+                total += alpha[i] * (2.0 * row + alpha[i] * grams[m, i, i])
+        norms[m] = total
+    return norms

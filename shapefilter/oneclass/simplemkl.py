@@ -143,8 +143,10 @@ def _checked_grams(grams: np.ndarray) -> np.ndarray:
         raise ShapefilterError(
             f"grams must have shape (kernels, samples, samples), none empty, not {grams.shape}."
         )
-    if not np.isfinite(grams).all():
-        raise ShapefilterError("The Gram matrices hold NaN or infinity.")
+    if not np.isfinite(np.vdot(grams, grams)):
+        raise ShapefilterError(
+            "The Gram matrices hold NaN, infinity or values too large to square."
+        )
     return grams
 
 
