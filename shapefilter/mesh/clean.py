@@ -1,0 +1,193 @@
+"""Check polygons and make a clean mesh of them, in linear time.
+
+Equal vertices and equal faces are found by 64-bit fingerprints. The chance that two different ones
+share a fingerprint is below 1 in 100,000 for a mesh of 10 million faces, and falls with the square.
+"""
+
+import numpy as np
+
+from shapefilter.jit import compiled
+from shapefilter.mesh import limits
+from shapefilter.mesh.corners import checked_corners, triangle_count
+from shapefilter.mesh.model import Mesh, Polygons, RefusalError
+
+# Vertices in one cell of a grid this fine, relative to the mesh, are one vertex. That closes the
+# seams that rounding leaves between transformed parts. The grid is shifted off round numbers.
+_CELLS = 2.0**30
+_GRID_SHIFT = 0.3819660112501051
+# A triangle this much longer than it is high has no area, given the digits that files keep.
+_FLAT_ASPECT = 1e6
+
+
+def clean(polygons: Polygons) -> Mesh:
+    """Weld, triangulate, and drop repeated faces and unused vertices. Order is kept."""
+    if not len(polygons.corners):
+        count = len(polygons.vertices)
+        raise RefusalError(f"it has {count:,} points but no faces" if count else "it has no faces")
+    limits.VERTICES.check(len(polygons.vertices))
+    limits.TRIANGLES.check(triangle_count(polygons))
+    vertices = _plain(polygons.vertices, np.float64)
+    corners = _plain(checked_corners(polygons.corners, len(vertices)), np.int32)
+    corners = _weld(vertices, corners).take(corners)
+    if polygons.sizes is not None and (polygons.sizes != 3).any():
+        from shapefilter.mesh.triangulate import triangulate
+
+        # A polygon and its reverse could be cut along different diagonals, so repeats go first.
+        sizes = polygons.sizes.astype(np.int32)
+        corners = triangulate(vertices, *_distinct_faces(corners, sizes))
+    corners, _ = _distinct_faces(corners, np.full(len(corners) // 3, 3, np.int32))
+    if not _has_area(vertices, corners):
+        raise RefusalError("its faces have no area: each lies on a line or a point")
+    used = _used(corners, len(vertices))
+    if not used.all():
+        corners = (np.cumsum(used, dtype=np.int32) - 1).take(corners)
+    return Mesh(vertices.compress(used, axis=0), corners.reshape(-1, 3))
+
+
+def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
+    """The one kind of array that the loops are compiled for."""
+    return np.require(array, dtype, "CAWE")
+
+
+def _used(corners: np.ndarray, count: int) -> np.ndarray:
+    used = np.zeros(count, np.bool_)
+    _mark(corners, used)
+    return used
+
+
+def _weld(vertices: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """For each used vertex, the first used vertex in its place."""
+    used = _used(corners, len(vertices))
+    box = np.array([[np.inf] * 3, [-np.inf] * 3])
+    wild = _bound(vertices, used, box, limits.LARGEST_COORDINATE)
+    if wild >= 0:
+        place = ", ".join(f"{value:g}" for value in vertices[wild])
+        fault = f"beyond {limits.LARGEST_COORDINATE:g}"
+        fault = fault if np.isfinite(vertices[wild]).all() else "NaN or infinite"
+        raise RefusalError(f"a vertex has a coordinate that is {fault}: ({place})")
+    extent = (box[1] - box[0]).max()
+    if extent < limits.SMALLEST_EXTENT:
+        raise RefusalError("its faces have no area: all their vertices are in one place")
+    keys = np.zeros(len(vertices), np.uint64)
+    _vertex_keys(vertices, used, box[0], _CELLS / extent, keys)
+    return _first_alike(keys)
+
+
+def _distinct_faces(corners: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Drop faces with under three edges, and repeats in either direction. Works in place."""
+    keys = np.empty(len(sizes), np.uint64)
+    _face_keys(corners, sizes, keys)
+    faces, end = _keep_first(corners, sizes, keys, _first_alike(keys))
+    return corners[:end], sizes[:faces]
+
+
+def _first_alike(keys: np.ndarray) -> np.ndarray:
+    """For each key, the position where it first occurs."""
+    table = np.zeros(1 << (2 * len(keys)).bit_length(), np.int32)
+    first = np.empty(len(keys), np.int32)
+    _look_up(keys, table, first)
+    return first
+
+
+@compiled
+def _mix(value: np.uint64) -> np.uint64:
+    """Scramble 64 bits, one to one (the finaliser of SplitMix64)."""
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))
+
+
+@compiled
+def _mark(corners: np.ndarray, used: np.ndarray) -> None:
+    for i in range(len(corners)):
+        used[corners[i]] = True
+
+
+@compiled
+def _bound(vertices: np.ndarray, used: np.ndarray, box: np.ndarray, largest: float) -> int:
+    """Grow `box` round the used vertices. Returns one that is NaN or too far out, or -1."""
+    for i in range(len(vertices)):
+        if used[i]:
+            for axis in range(3):
+                value = vertices[i, axis]
+                if not -largest <= value <= largest:
+                    return i
+                if value < box[0, axis]:
+                    box[0, axis] = value
+                if value > box[1, axis]:
+                    box[1, axis] = value
+    return -1
+
+
+@compiled
+def _vertex_keys(
+    vertices: np.ndarray, used: np.ndarray, low: np.ndarray, scale: float, keys: np.ndarray
+) -> None:
+    for i in range(len(vertices)):
+        if used[i]:
+            x = np.int64((vertices[i, 0] - low[0]) * scale + _GRID_SHIFT)
+            y = np.int64((vertices[i, 1] - low[1]) * scale + _GRID_SHIFT)
+            z = np.int64((vertices[i, 2] - low[2]) * scale + _GRID_SHIFT)
+            keys[i] = _mix(_mix(np.uint64(((x + 1) << 32) | y)) + np.uint64(z))
+
+
+@compiled
+def _face_keys(corners: np.ndarray, sizes: np.ndarray, keys: np.ndarray) -> None:
+    """Fingerprint each face by its undirected edges. Under three of them give zero."""
+    start = 0
+    for face in range(len(sizes)):
+        end = start + sizes[face]
+        key, edges = np.uint64(0), 0
+        a = np.int64(corners[end - 1])
+        for i in range(start, end):
+            b = np.int64(corners[i])
+            key += _mix(np.uint64((a << 32) | b if a < b else (b << 32) | a)) * np.uint64(a != b)
+            edges += a != b
+            a = b
+        keys[face] = key if edges >= 3 else np.uint64(0)
+        start = end
+
+
+@compiled
+def _look_up(keys: np.ndarray, table: np.ndarray, first: np.ndarray) -> None:
+    """Open addressing. `table` holds positions plus one, and is never more than half full."""
+    mask = len(table) - 1
+    for i in range(len(keys)):
+        slot = np.int64(keys[i]) & mask
+        while table[slot] and keys[table[slot] - 1] != keys[i]:
+            slot = (slot + 1) & mask
+        if not table[slot]:
+            table[slot] = i + 1
+        first[i] = table[slot] - 1
+
+
+@compiled
+def _keep_first(
+    corners: np.ndarray, sizes: np.ndarray, keys: np.ndarray, first: np.ndarray
+) -> tuple[int, int]:
+    """Move the faces to keep to the front. Returns how many faces and corners they are."""
+    start = end = faces = 0
+    for face in range(len(sizes)):
+        size = sizes[face]
+        if first[face] == face and keys[face]:
+            if faces < face:
+                for i in range(size):
+                    corners[end + i] = corners[start + i]
+                sizes[faces] = size
+            faces += 1
+            end += size
+        start += size
+    return faces, end
+
+
+@compiled
+def _has_area(vertices: np.ndarray, corners: np.ndarray) -> bool:
+    for i in range(len(corners) // 3):
+        a, b, c = corners[3 * i], corners[3 * i + 1], corners[3 * i + 2]
+        uu = vv = uv = 0.0
+        for axis in range(3):
+            u, v = vertices[b, axis] - vertices[a, axis], vertices[c, axis] - vertices[a, axis]
+            uu, vv, uv = uu + u * u, vv + v * v, uv + u * v
+        if (uu * vv - uv * uv) * _FLAT_ASPECT**2 > (uu + vv) * (uu + vv):
+            return True
+    return False

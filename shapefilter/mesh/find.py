@@ -1,0 +1,186 @@
+"""Turn files, folders and globs into a list of mesh files."""
+
+# Paths stay strings here: pathlib would take most of the time on a large folder.
+# ruff: noqa: PTH111, PTH112, PTH113, PTH118, PTH120, PTH122, PTH206
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
+
+from shapefilter.errors import ShapefilterError
+from shapefilter.mesh.formats import READERS, SIDE_FILES, extension, names_a_mesh
+from shapefilter.text import printable
+
+_WILDCARD = re.compile(r"[*?[]")
+_CLUTTER = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir", "lost+found")
+
+
+class MeshFile(NamedTuple):
+    """A mesh's `path`, spelled as the user began it, and the folder `root` that the user named."""
+
+    path: str
+    root: str
+
+
+class _Found(NamedTuple):
+    path: str
+    real: str
+
+
+def find_meshes(inputs: str | os.PathLike | Iterable[str | os.PathLike]) -> list[MeshFile]:
+    """The meshes in files, folders and globs, sorted by path, with one entry for each real file.
+
+    Files in mesh formats that we do not read, dangling links and folders that cannot be listed are
+    included, for `load_mesh` to refuse by name.
+    """
+    names = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+    # A shell turns `folder/*` into the meshes and whatever lies beside them.
+    wanted = [
+        name for name in names if extension(name) not in SIDE_FILES or not os.path.isfile(name)
+    ]
+    files: dict[str, MeshFile] = {}
+    for name in wanted or names:
+        root, found = _expand(os.fspath(name))
+        for path, real in found:
+            known = files.get(real)
+            if known is None:
+                files[real] = MeshFile(path, root)
+            elif root != known.root and _holds(root, known.root):
+                files[real] = MeshFile(known.path, root)
+    return sorted(files.values())
+
+
+def _holds(folder: str, path: str) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def _expand(name: str) -> tuple[str, list[_Found]]:
+    """One input's root and files."""
+    if not os.path.lexists(name):
+        name = os.path.expanduser(name)
+    if os.path.isdir(name):
+        root, found = name, list(_meshes_in(name))
+    elif os.path.lexists(name):
+        root, found = os.path.dirname(name) or os.curdir, [_Found(name, os.path.realpath(name))]
+    elif _WILDCARD.search(name):
+        root, found = _glob(name)
+    else:
+        raise ShapefilterError(f"{printable(name) or repr(name)}: no such file or folder")
+    if not found:
+        raise ShapefilterError(
+            f"{printable(name)}: no mesh files found. Their names end in .{', .'.join(READERS)}"
+        )
+    return root, found
+
+
+def _entries(folder: str) -> list[os.DirEntry]:
+    with os.scandir(folder or os.curdir) as entries:
+        return sorted(entries, key=lambda entry: entry.name)
+
+
+def _is_folder(entry: os.DirEntry) -> bool:
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name in _CLUTTER
+
+
+def _walk(top: str) -> Iterator[tuple[_Found, list[os.DirEntry] | None]]:
+    """Each folder under `top` once, with its files, or with None if it cannot be listed.
+
+    Links come last, so that a folder goes by its own name. Links to above `top` are loops.
+    """
+    queue = deque([_Found(top, os.path.realpath(top))])
+    seen = {str(parent) for parent in Path(queue[0].real).parents}
+    while queue:
+        folder = queue.pop()
+        if folder.real in seen:
+            continue
+        seen.add(folder.real)
+        try:
+            entries = _entries(folder.path)
+        except OSError:
+            yield folder, None
+            continue
+        files = []
+        for entry in entries:
+            if not _is_folder(entry):
+                files.append(entry)
+            elif not _is_clutter(entry.name):
+                path = os.path.join(folder.path, entry.name)
+                if entry.is_symlink():
+                    queue.appendleft(_Found(path, os.path.realpath(path)))
+                else:
+                    queue.append(_Found(path, os.path.join(folder.real, entry.name)))
+        yield folder, files
+
+
+def _meshes_in(top: str) -> Iterator[_Found]:
+    links = []
+    for folder, files in _walk("" if top == os.curdir else top):
+        if files is None:
+            yield folder
+            continue
+        shown, real = os.path.join(folder.path, ""), os.path.join(folder.real, "")
+        for entry in files:
+            name = entry.name
+            if names_a_mesh(name) and not name.startswith("._"):
+                if entry.is_symlink():
+                    links.append(_Found(shown + name, os.path.realpath(entry)))
+                else:
+                    yield _Found(shown + name, real + name)
+    yield from links
+
+
+def _glob(pattern: str) -> tuple[str, list[_Found]]:
+    """The folder before the first wildcard, and the meshes in what matches.
+
+    Unlike the standard `glob`, `**` survives link loops, and a real name wins in every part.
+    """
+    root, parts = "", deque(Path(pattern).parts)
+    while len(parts) > 1 and os.path.isdir(os.path.join(root, parts[0])):
+        root = os.path.join(root, parts.popleft())
+    matches = [root]
+    for part in parts:
+        matches = list(dict.fromkeys(path for at in matches for path in _matches(at, part)))
+    found: list[_Found] = []
+    covered = None
+    for path in sorted(matches, key=lambda path: path.split(os.sep)):
+        if covered is not None and path.startswith(covered):
+            continue
+        if os.path.isdir(path or os.curdir):
+            found += _meshes_in(path)
+            covered = os.path.join(path, "")
+        elif names_a_mesh(path):
+            found.append(_Found(path, os.path.realpath(path)))
+    return root or os.curdir, found
+
+
+def _matches(folder: str, part: str) -> list[str]:
+    """What one part of a glob matches in `folder`. An extension matches in any case."""
+    if not os.path.isdir(folder or os.curdir):
+        return []
+    if part == "**":
+        return [found.path for found, _ in _walk(folder)]
+    if os.path.lexists(literal := os.path.join(folder, part)):
+        return [literal]
+    try:
+        entries = _entries(folder)
+    except OSError as error:
+        raise ShapefilterError(f"{printable(folder)}: {error.strerror}") from error
+    return [
+        os.path.join(folder, entry.name)
+        for entry in entries
+        if (part.startswith(".") or not _is_clutter(entry.name))
+        and fnmatch(_lower_extension(entry.name), _lower_extension(part))
+    ]
+
+
+def _lower_extension(name: str) -> str:
+    stem, ending = os.path.splitext(name)
+    return stem + ending.lower() if names_a_mesh(name) else name

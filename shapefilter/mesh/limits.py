@@ -1,0 +1,32 @@
+"""What one mesh may hold. Each limit is checked before the memory for it is taken."""
+
+from typing import NamedTuple
+
+from shapefilter.mesh.model import RefusalError
+
+
+class Limit(NamedTuple):
+    """At most `most` of `what`."""
+
+    most: int
+    what: str
+
+    def check(self, count: float) -> None:
+        """Refuse a count past the limit."""
+        if count > self.most:
+            raise RefusalError(f"it has more than {self.most:,} {self.what}, which is the limit")
+
+
+FILE_BYTES = Limit(4 << 30, "bytes")
+UNPACKED_BYTES = Limit(1 << 30, "bytes once decompressed")
+TRIANGLES = Limit(30_000_000, "triangles")
+VERTICES = Limit(90_000_000, "vertices")
+NUMBERS = Limit(400_000_000, "numbers")
+CONCAVE_CORNERS = Limit(20_000, "corners in one concave face")
+NESTING = Limit(200, "levels of nesting")
+INSTANCES = Limit(2_000_000, "nodes, counting each instance")
+COMPANIONS = Limit(10_000, "linked files")
+
+# Products of four coordinates must fit a float64.
+LARGEST_COORDINATE = 1e60
+SMALLEST_EXTENT = 1e-60

@@ -1,0 +1,122 @@
+"""From a file or an object in memory to a clean mesh, or to an error that says why not."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from shapefilter.mesh.formats import READERS, UNREAD, extension, may_have_companions
+from shapefilter.mesh.model import Mesh, MeshError, RefusalError
+from shapefilter.mesh.source import Source, as_text, read_content
+
+_NOT_MESHES = {
+    rb"version https://git-lfs": "a Git LFS pointer, not the mesh. Fetch it with `git lfs pull`",
+    rb"(?i)\s*<(!doctype html|html|head|body)": "a web page, not a mesh. Download it again",
+    rb"\s*<(\?xml|X3D)": "an XML document, not a mesh in a format that we read",
+    rb"PK\x03\x04": "a ZIP archive. Unpack it first",
+    rb"\x00\x05\x16\x07": "a macOS resource file, not the mesh of the same name",
+    rb"(\x64\x86|\x4c\x01|\x64\xaa).\x00|\x7fELF": "a compiler's object file, not a mesh",
+    rb"Kaydara FBX": "an FBX file. Export it as GLB, OBJ, PLY or STL",
+}
+_SIGNATURES = {
+    "glb": rb"glTF",
+    "off": rb"[CN]?OFF\s",
+    "ply": rb"ply\s",
+    "stl": rb"solid\b.*\s+facet",
+    "wrl": rb"#VRML",
+}
+
+
+def load_mesh(path: str | os.PathLike, *, root: str | os.PathLike | None = None) -> Mesh:
+    """Read and clean an OBJ, OFF, PLY, STL, glTF or VRML file, or raise `MeshError`.
+
+    Files that it links to must lie in the folder `root`, by default its own.
+    """
+    source = Source(path, root)
+    with _naming(path):
+        reader = _reader(source.path)
+        from shapefilter.mesh.clean import clean
+
+        data = read_content(source.path)
+        start = data[:256]
+        try:
+            polygons = reader.read(data, source)
+            del data
+            return clean(polygons)
+        except RefusalError as refusal:
+            raise RefusalError(_true_kind(as_text(start), source.path) or str(refusal)) from None
+
+
+def companion_files(
+    path: str | os.PathLike, *, root: str | os.PathLike | None = None
+) -> list[Path]:
+    """The other files that a mesh's geometry is read from: glTF buffers and VRML Inlines.
+
+    Raises `MeshError` if one of them is missing or outside `root`.
+    """
+    if not may_have_companions(path):
+        return []
+    source = Source(path, root)
+    with _naming(path):
+        _reader(source.path).locate_companions(source)
+    return list(source.companions)
+
+
+def as_mesh(obj: Any) -> Mesh:
+    """Check and clean a `Mesh`, a trimesh `Trimesh` or `Scene`, or a pair (vertices, faces).
+
+    The faces may be polygons, of one size or of several.
+    """
+    from shapefilter.mesh.clean import clean
+    from shapefilter.mesh.objects import polygons_of
+
+    with _naming(f"<{type(obj).__name__}>"):
+        return clean(polygons_of(obj))
+
+
+@contextmanager
+def _naming(path: str | os.PathLike) -> Iterator[None]:
+    """Turn a refusal into a `MeshError`. Overflow stays quiet: cleaning refuses its results."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except RefusalError as refusal:
+        raise MeshError(path, str(refusal)) from None
+    except MemoryError:
+        raise MeshError(path, "there is not enough memory to read it") from None
+    except OSError as error:
+        cause = error.strerror or str(error)
+        if isinstance(error, FileNotFoundError):
+            link = Path(path).is_symlink()
+            cause = "it is a link to a file that does not exist" if link else "no such file"
+        raise MeshError(path, cause) from error
+
+
+def _reader(path: Path) -> ModuleType:
+    ending = extension(path.name)
+    if ending in READERS:
+        return import_module(f"shapefilter.mesh.readers.{READERS[ending]}")
+    path.stat()
+    if path.is_dir():
+        os.scandir(path).close()
+        raise RefusalError("it is a folder, not a mesh file")
+    if ending in UNREAD:
+        raise RefusalError(f"{ending.upper()} is not read. Export it as GLB, OBJ, PLY or STL")
+    raise RefusalError(f"a mesh file's name must end in one of: .{', .'.join(READERS)}")
+
+
+def _true_kind(start: bytearray, path: Path) -> str | None:
+    """What a file that could not be read really is, if its first bytes tell."""
+    for pattern, kind in _NOT_MESHES.items():
+        if re.match(pattern, start):
+            return f"it is {kind}"
+    for ending, pattern in _SIGNATURES.items():
+        if re.match(pattern, start) and READERS[ending] != READERS[extension(path.name)]:
+            return f"its content is {ending.upper()}. Rename it to end in .{ending}"
+    return None

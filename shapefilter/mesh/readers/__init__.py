@@ -1,0 +1,1 @@
+"""One module a format. Each has `read(data, source) -> Polygons`, and may alter `data`."""

@@ -1,0 +1,138 @@
+"""Wavefront OBJ: the `v` and `f` statements. Materials, normals, lines and points are ignored."""
+
+import re
+
+import numpy as np
+
+from shapefilter.jit import compiled
+from shapefilter.mesh import limits
+from shapefilter.mesh.corners import checked_corners
+from shapefilter.mesh.model import Polygons, RefusalError
+from shapefilter.mesh.readers.scan import (
+    HASH,
+    LOWER_CASE,
+    MINUS,
+    NINE,
+    PLUS,
+    SPACE,
+    ZERO,
+    byte,
+    ends_line,
+    field,
+    line_end,
+    line_number,
+    skip_blanks,
+    terminated,
+    unexpected,
+)
+from shapefilter.mesh.source import Source, as_text
+
+_V, _F, _S, _U, _SLASH = b"vfsu/"
+_DONE, _BAD_COORDINATE, _BAD_INDEX, _ZERO_INDEX, _EARLY_INDEX, _SURFACE, _FULL = range(7)
+_CONTINUED = re.compile(rb"(?i)(?<![^\r\n])[ \t]*+[vf][ \t](?:[^\r\n\\#]*+\\[ \t]*+(?:\r\n?|\n))++")
+_BLANK_OUT = bytes.maketrans(b"\\\r\n", b"   ")
+_HUGE_INDEX = 2**31 - 1
+
+
+def read(data: bytearray, source: Source) -> Polygons:
+    """Read OBJ. Negative indices count back from the last vertex before their face."""
+    data = as_text(data)
+    if data.endswith((b"\0", b"\x1a")):
+        del data[-1]
+    if b"\0" in data:
+        raise RefusalError("it holds zero bytes, so it is damaged or is not OBJ text")
+    if b"\\" in data:
+        data = bytearray(_CONTINUED.sub(lambda lines: lines[0].translate(_BLANK_OUT), data))
+    _check_last_line(data)
+    vertices = np.empty((min(len(data) // 7, limits.VERTICES.most) + 1, 3))
+    room = min(len(data) // 2, 3 * limits.TRIANGLES.most) + 1
+    corners, sizes = np.empty(room, np.int32), np.empty(room, np.int32)
+    state, at, count, end, faces = _scan(terminated(data), vertices, corners, sizes)
+    if state != _DONE:
+        limits.VERTICES.check(count)
+        limits.TRIANGLES.check((end + 2) // 3)
+        raise _fault(state, data, at)
+    return Polygons(vertices[:count], checked_corners(corners[:end], count, 1), sizes[:faces])
+
+
+def _check_last_line(data: bytearray) -> None:
+    """OBJ has no counts, so only an unfinished last line can show that a file was cut short."""
+    tail = data[-4096:]
+    words = tail[max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1 :].partition(b"#")[0].split()
+    if not words:
+        return
+    if words[0] == b"f":
+        cut = len(words) < 4 or words[-1].count(b"/") < min(w.count(b"/") for w in words[1:-1])
+        cut = cut or (words[-1].endswith(b"/") and not words[-2].endswith(b"/"))
+    else:
+        cut = len(words) < {b"v": 4, b"vn": 4, b"vt": 3}.get(bytes(words[0]), 0)
+    if cut:
+        raise RefusalError("it is truncated: it ends in the middle of a line")
+
+
+def _fault(state: int, data: bytearray, at: int) -> RefusalError:
+    if state in (_BAD_COORDINATE, _BAD_INDEX):
+        return unexpected(data, at, "a vertex index" if state == _BAD_INDEX else "a coordinate")
+    fault = {
+        _ZERO_INDEX: "the vertex index 0, but OBJ counts from 1",
+        _EARLY_INDEX: "a negative vertex index that reaches back past the first vertex",
+        _SURFACE: "a free-form surface (surf), which is not read. Export it as polygons",
+    }[state]
+    return RefusalError(f"line {line_number(data, at)} has {fault}")
+
+
+@compiled
+def _scan(
+    text: np.ndarray, vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray
+) -> tuple[int, int, int, int, int]:
+    """Returns why and where it stopped, and the numbers of vertices, corners and faces."""
+    at = count = end = faces = np.int64(0)
+    state = _DONE
+    while at < len(text) - 2 and state == _DONE:
+        # Bytes past ASCII before a statement are stray byte-order marks or no-break spaces.
+        while not SPACE < byte(text, at) < 128 and not ends_line(byte(text, at)):
+            at += 1
+        letter, alone = byte(text, at) | LOWER_CASE, byte(text, at + 1) <= SPACE
+        alone |= byte(text, at + 1) >= 128
+        if letter == _V and alone:
+            at += 1
+            for axis in range(3):
+                at = skip_blanks(text, at)
+                vertices[count, axis], after = field(text, at)
+                if after == at:
+                    return _BAD_COORDINATE, at, count, end, faces
+                at = after
+            count += 1
+            if count == len(vertices):
+                state = _FULL
+        elif letter == _F and alone:
+            first = end
+            at = skip_blanks(text, at + 1)
+            while not ends_line(byte(text, at)) and byte(text, at) != HASH:
+                start, back = at, byte(text, at) == MINUS
+                at += back | (byte(text, at) == PLUS)
+                digits, index = at, 0
+                while ZERO <= byte(text, at) <= NINE:
+                    index = 10 * index + byte(text, at) - ZERO
+                    index = index if index < _HUGE_INDEX else _HUGE_INDEX
+                    at += 1
+                if at == digits:
+                    return _BAD_INDEX, start, count, end, faces
+                if byte(text, at) == _SLASH:
+                    while MINUS <= byte(text, at) <= NINE:
+                        at += 1
+                if byte(text, at) > SPACE and byte(text, at) != HASH:
+                    return _BAD_INDEX, start, count, end, faces
+                corners[end] = count - index if back else index - 1
+                if index == 0 or corners[end] < 0:
+                    return _EARLY_INDEX if index else _ZERO_INDEX, start, count, end, faces
+                end += 1
+                if end == len(corners):
+                    return _FULL, at, count, end, faces
+                at = skip_blanks(text, at)
+            sizes[faces] = end - first
+            faces += end > first
+        elif letter == _S and byte(text, at + 1) == _U and byte(text, at + 3) == _F:
+            return _SURFACE, at, count, end, faces
+        at = line_end(text, at) + 1
+    return state, at, count, end, faces

@@ -1,0 +1,117 @@
+"""The only place that opens mesh files, and the files that they link to."""
+
+import gzip
+import io
+import os
+import re
+import stat
+import zlib
+from pathlib import Path
+from urllib.parse import unquote
+
+from shapefilter.mesh import limits
+from shapefilter.mesh.model import RefusalError, quoted
+
+GZIP_MAGIC = b"\x1f\x8b\x08"
+_SPARE_BYTES = 16  # lets a reader append an end mark without moving the data
+_UNPACKED_AT_ONCE = 32 << 20
+_LARGEST_PACKING_RATIO = 200
+
+
+def open_regular(path: Path) -> io.BufferedReader:
+    """Open a regular file. Pipes and devices, which could block or never end, are refused."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise RefusalError("it is a pipe, a device or a folder, not a regular file")
+    limits.FILE_BYTES.check(status.st_size)
+    return path.open("rb")
+
+
+def read_bytes(path: Path, most: int = limits.FILE_BYTES.most) -> bytearray:
+    """The first `most` bytes of a file, as stored."""
+    with open_regular(path) as file:
+        data = bytearray(min(os.fstat(file.fileno()).st_size, most) + _SPARE_BYTES)
+        count = file.readinto(memoryview(data)[:-_SPARE_BYTES])
+    del data[count:]
+    return data
+
+
+def read_content(path: Path) -> bytearray:
+    """A mesh file's bytes, decompressed if they are gzipped."""
+    data = read_bytes(path)
+    if data.startswith(GZIP_MAGIC):
+        data = _gunzip(data)
+    if not data:
+        raise RefusalError("the file is empty")
+    return data
+
+
+def _gunzip(packed: bytearray) -> bytearray:
+    """Decompress. Large content is measured first, so that a bomb is never held in memory."""
+    limit = limits.UNPACKED_BYTES
+    if (plausible := _LARGEST_PACKING_RATIO * len(packed)) < limit.most:
+        what = f"bytes once decompressed (over {_LARGEST_PACKING_RATIO} times its size)"
+        limit = limits.Limit(max(plausible, _UNPACKED_AT_ONCE), what)
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
+            data = bytearray(file.read(_UNPACKED_AT_ONCE))
+            size = len(data)
+            while chunk := file.read(1 << 20):
+                size += len(chunk)
+                limit.check(size)
+            if size > len(data):
+                file.seek(len(data))
+                while chunk := file.read(1 << 20):
+                    data += chunk
+            return data
+    except (OSError, EOFError, zlib.error) as error:
+        raise RefusalError(f"its gzip data is truncated or damaged ({error})") from error
+
+
+def as_text(data: bytearray) -> bytearray:
+    """Text without its byte-order mark, and with one byte to each ASCII letter."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = bytearray(data.decode("utf-16", errors="replace").encode())
+    while data.startswith(b"\xef\xbb\xbf"):
+        del data[:3]
+    return data
+
+
+class Source:
+    """A mesh file's place, and the folder `root` that its links may not leave."""
+
+    def __init__(self, path: str | os.PathLike, root: str | os.PathLike | None = None) -> None:
+        self.path = Path(path)
+        self.root = self.path.parent if root is None else Path(root)
+        self.companions: dict[Path, None] = {}
+        self._linked_bytes = 0
+
+    def locate(self, link: str, within: Path | None = None) -> Path:
+        """The file that `link` means in the file `within` (by default, the mesh file).
+
+        It is noted among `companions`, by the name that the link gives it.
+        """
+        if re.match(r"[A-Za-z][A-Za-z0-9+.-]+:|[/\\]{2}", link):
+            raise RefusalError(f"it links to the URL {quoted(link)}, and URLs are never opened")
+        folder = (within or self.path).parent
+        root = os.path.realpath(self.root)
+        for spelling in (unquote(link), link):
+            if re.search(r"[\0\ud800-\udfff]", spelling):  # no file has such a name
+                continue
+            path = folder / spelling.replace("\\", "/")
+            if not Path(os.path.realpath(path)).is_relative_to(root):
+                raise RefusalError(
+                    f"it links to {quoted(link)}, which is outside the folder that was named "
+                    f"({self.root}). Name a folder that holds both files"
+                )
+            if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an over-long name)
+                return self._note(path)
+        raise RefusalError(f"it needs the file {quoted(link)}, which is missing")
+
+    def _note(self, path: Path) -> Path:
+        if path not in self.companions:
+            self.companions[path] = None
+            self._linked_bytes += path.stat().st_size
+            limits.COMPANIONS.check(len(self.companions))
+            limits.FILE_BYTES.check(self._linked_bytes)
+        return path
