@@ -38,6 +38,7 @@ class _SlimMK(OutlierMixin, BaseEstimator):
         self,
         *,
         kernels: Sequence[Kernel] | str | None = None,
+        normalize: bool = False,
         C: float | None = None,
         slim: float = 0.01,
         uniformity: float = 0.3,
@@ -46,6 +47,7 @@ class _SlimMK(OutlierMixin, BaseEstimator):
         max_iter: int = 500,
     ) -> None:
         self.kernels = kernels
+        self.normalize = normalize
         self.C = C
         self.slim = slim
         self.uniformity = uniformity
@@ -68,6 +70,11 @@ class _SlimMK(OutlierMixin, BaseEstimator):
             vectors = validate_data(self, X, dtype=np.float64)
             signs = _signs(y, len(vectors))
             grams = self._fit_dictionary(vectors, signs)
+        self.kernel_scale_ = np.ones(len(grams))
+        if self.normalize:
+            sizes = np.einsum("mii->m", grams) / len(signs)
+            self.kernel_scale_[sizes > 0] = sizes[sizes > 0]
+            grams /= self.kernel_scale_[:, None, None]
         default_C = 1.0 / (_DEFAULT_SHARE_OUTSIDE * np.count_nonzero(signs > 0))
         self.result_ = result = simple_mkl(
             grams,
@@ -148,7 +155,8 @@ class _SlimMK(OutlierMixin, BaseEstimator):
 
     def _score_vectors(self, vectors: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(self.weights_)
-        kernels, weights = [self.kernels_[m] for m in used], self.weights_[used]
+        kernels = [self.kernels_[m] for m in used]
+        weights = (self.weights_ / self.kernel_scale_)[used]
         vectors, support = vectors / self.scale_, self.support_vectors_ / self.scale_
         projections = np.empty(len(vectors))
         for rows, values in kernel_blocks(kernels, vectors, support):
@@ -164,7 +172,8 @@ class _SlimMK(OutlierMixin, BaseEstimator):
                 f"X must have shape (candidates, training samples, kernels) = {expected}, "
                 f"not {cross.shape}."
             )
-        projections = (cross @ self.weights_) @ self.result_.alpha
+        weights = self.weights_ / self.kernel_scale_
+        projections = (cross @ weights) @ self.result_.alpha
         if diagonal is None:
             if self._problem == "svdd" and not self._unit_diagonal:
                 raise ShapefilterError(
@@ -179,7 +188,7 @@ class _SlimMK(OutlierMixin, BaseEstimator):
                 f"diagonal must have shape (candidates, kernels) = {expected[::2]}, "
                 f"not {own.shape}."
             )
-        return self.result_.score_projections(projections, own @ self.weights_)
+        return self.result_.score_projections(projections, own @ weights)
 
 
 class SlimMKSVDD(_SlimMK):
@@ -192,6 +201,9 @@ class SlimMKSVDD(_SlimMK):
     kernels : None, list or "precomputed"
         None standardises the features and takes six Gaussian kernels. A list such as
         `[("rbf", 0.5), ("poly", 2)]` applies to the vectors as they are.
+    normalize : bool
+        Divide each kernel by its mean k(x, x) in training, so that kernels of different sizes
+        compete fairly. Gaussian kernels are not changed.
     C : float or None
         The bound on each alpha: at most 1 / C examples lie outside. None allows a tenth.
     slim : float
@@ -207,6 +219,7 @@ class SlimMKSVDD(_SlimMK):
     Attributes
     ----------
     weights_ : (kernels,) array that sums to one
+    kernel_scale_ : (kernels,) array by which the kernels are divided before they are weighted
     support_, dual_coef_ : the support vectors' indices, and their signed alphas
     offset_ : the least accepted score
     result_ : `OneClassFit`, with the radius, objective and duality gap
@@ -257,7 +270,7 @@ def _checked_training_stack(X: ArrayLike) -> np.ndarray:
         raise ShapefilterError(
             f"Precomputed X must have shape (samples, samples, kernels), not {np.shape(X)}."
         )
-    grams = np.ascontiguousarray(stack.transpose(2, 0, 1))
+    grams = stack.transpose(2, 0, 1).copy()
     for index, gram in enumerate(grams):
         slack = _GRAM_TOLERANCE * np.abs(gram).max()
         if np.abs(gram - gram.T).max() > slack:

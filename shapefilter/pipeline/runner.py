@@ -184,11 +184,11 @@ def _dotted_keys(types: dict[str, Any], prefix: str, stages: Iterable[str]) -> I
 
 
 def _key_types(factory: Any) -> dict[str, Any]:
-    """The type of each parameter. One without an annotation takes anything, unless it is a flag."""
+    """Each parameter's type. Without an annotation, only a flag or a tuple has one."""
     hints = get_type_hints(factory if is_dataclass(factory) else factory.__init__)
     return {
-        name: hints.get(name, bool if isinstance(parameter.default, bool) else Any)
-        for name, parameter in inspect.signature(factory).parameters.items()
+        name: hints.get(name, type(key.default) if type(key.default) in (bool, tuple) else Any)
+        for name, key in inspect.signature(factory).parameters.items()
     }
 
 
@@ -216,4 +216,10 @@ def _build(factory: Callable[..., Any], table: dict[str, Any], prefix: str) -> A
             arguments[name] = convert(table[name], types[name], key)
         elif required:
             raise ShapefilterError(f"{key} is missing. Add it, or pass --set {key}=VALUE.")
-    return factory(**arguments)
+    built = factory(**arguments)
+    if hasattr(built, "_parameter_constraints"):  # scikit-learn's own stages check only at fit.
+        try:
+            built._validate_params()
+        except ValueError as error:
+            raise ShapefilterError(f"{prefix.removesuffix('.')}: {error}") from error
+    return built

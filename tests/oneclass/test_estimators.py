@@ -40,6 +40,17 @@ def test_vectors_and_precomputed_stacks_agree(estimator):
     assert_allclose(scores, direct.decision_function(TEST), rtol=1e-5)
 
 
+def test_normalize_makes_the_kernels_sizes_irrelevant():
+    sizes, own = np.array([1e-3, 1e5]), np.diagonal(stack(TEST, TEST)).T
+    direct = SlimMKOCSVM(kernels=KERNELS, normalize=True, uniformity=5).fit(TRAIN)
+    given = SlimMKOCSVM(kernels="precomputed", normalize=True, uniformity=5)
+    scores = given.fit(stack(TRAIN, TRAIN) * sizes).score_samples(
+        stack(TEST, TRAIN) * sizes, own * sizes
+    )
+    assert direct.weights_.min() > 0
+    assert_allclose(scores, direct.score_samples(TEST), atol=1e-6)
+
+
 def test_cross_validation_slices_a_precomputed_stack():
     grams = np.dstack([rbf_kernel(TRAIN, gamma=gamma) for gamma in (0.5, 0.125)])
     assert_array_equal(
