@@ -1,0 +1,21 @@
+"""The six scalar functions. The paper does not list its six, so these are this project's choice."""
+
+import numpy as np
+
+from shapefilter.reeb.intrinsic import Intrinsic
+from shapefilter.reeb.surface import Surface
+
+
+def scalar_functions(surface: Surface, intrinsic: Intrinsic) -> np.ndarray:
+    """(6, cells) values in the order of FUNCTIONS, on the shape scaled to unit RMS radius."""
+    points = surface.points
+    return np.stack(
+        [
+            points @ surface.samples.up,
+            np.linalg.norm(points, axis=1),
+            points[:, 0],
+            np.linalg.norm(points[:, 1:], axis=1),
+            intrinsic.distances @ intrinsic.landmark_areas,
+            intrinsic.eigenfunctions[:, 0],
+        ]
+    )
