@@ -24,10 +24,10 @@ def checked_corners(corners: np.ndarray, vertex_count: int, first: int = 0) -> n
 
 
 def triangle_count(polygons: Polygons) -> int:
-    """How many triangles the faces make."""
+    """How many triangles the faces make. A face of under three corners counts as one."""
     if polygons.sizes is None:
         return len(polygons.corners) // 3
-    return int(np.maximum(polygons.sizes - 2, 0).sum())
+    return int(np.maximum(polygons.sizes - 2, 1).sum())
 
 
 def runs(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:

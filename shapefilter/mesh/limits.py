@@ -17,6 +17,17 @@ class Limit(NamedTuple):
             raise RefusalError(f"it has more than {self.most:,} {self.what}, which is the limit")
 
 
+class Tally:
+    """A running count that may not pass `limit`."""
+
+    def __init__(self, limit: Limit) -> None:
+        self.limit, self.count = limit, 0
+
+    def add(self, count: int) -> None:
+        self.count += count
+        self.limit.check(self.count)
+
+
 FILE_BYTES = Limit(4 << 30, "bytes")
 UNPACKED_BYTES = Limit(1 << 30, "bytes once decompressed")
 TRIANGLES = Limit(30_000_000, "triangles")
@@ -25,6 +36,8 @@ NUMBERS = Limit(400_000_000, "numbers")
 CONCAVE_CORNERS = Limit(20_000, "corners in one concave face")
 NESTING = Limit(200, "levels of nesting")
 INSTANCES = Limit(2_000_000, "nodes, counting each instance")
+COPIES = Limit(300_000, "nodes made by prototypes or reused with other coordinates")
+LETTERS = Limit(20_000, "letters in Text nodes")
 COMPANIONS = Limit(10_000, "linked files")
 
 # Products of four coordinates must fit a float64.

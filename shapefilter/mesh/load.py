@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -58,12 +58,12 @@ def companion_files(
 ) -> list[Path]:
     """The other files that a mesh's geometry is read from: glTF buffers and VRML Inlines.
 
-    Raises `MeshError` if one of them is missing or outside `root`.
+    For a file that `load_mesh` would refuse, these are the ones found before the fault.
     """
     if not may_have_companions(path):
         return []
     source = Source(path, root)
-    with _naming(path):
+    with suppress(MeshError), _naming(path):
         _reader(source.path).locate_companions(source)
     return list(source.companions)
 
@@ -88,6 +88,8 @@ def _naming(path: str | os.PathLike) -> Iterator[None]:
             yield
     except RefusalError as refusal:
         raise MeshError(path, str(refusal)) from None
+    except RecursionError:
+        raise MeshError(path, "it is nested too deeply") from None
     except MemoryError:
         raise MeshError(path, "there is not enough memory to read it") from None
     except OSError as error:

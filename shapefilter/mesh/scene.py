@@ -8,9 +8,12 @@ from shapefilter.mesh import limits
 from shapefilter.mesh.corners import checked_corners, triangle_count
 from shapefilter.mesh.model import Polygons
 
+_IDENTITY = np.eye(3)
+_CROSS = np.cross(_IDENTITY, _IDENTITY[:, None]).reshape(3, 9)  # v @ _CROSS is the matrix of v x
+
 
 class Group:
-    """Children under one 4 x 4 `matrix` that acts on column vectors.
+    """Children under a 4 x 4 `matrix` that acts on column vectors, or under each of a stack.
 
     A group knows its size when expanded, so a scene past the limits is refused unexpanded.
     """
@@ -18,17 +21,16 @@ class Group:
     def __init__(
         self, children: Sequence["Group | Polygons"], matrix: np.ndarray | None = None
     ) -> None:
-        self.matrix = matrix
+        self.matrices = None if matrix is None else matrix.reshape(-1, 4, 4)
+        copies = 1 if self.matrices is None else len(self.matrices)
         self.groups = [c for c in children if isinstance(c, Group) and c.triangles]
         self.parts = [c for c in children if isinstance(c, Polygons) and len(c.corners)]
         self.depth: int = 1 + max((group.depth for group in self.groups), default=0)
-        self.nodes: int = 1 + sum(group.nodes for group in self.groups)
-        self.triangles: int = sum(group.triangles for group in self.groups)
-        self.triangles += sum(map(triangle_count, self.parts))
-        self.corners: int = sum(group.corners for group in self.groups)
-        self.corners += sum(len(part.corners) for part in self.parts)
+        self.nodes: int = copies * (1 + sum(group.nodes for group in self.groups))
+        own = sum(map(triangle_count, self.parts))
+        self.triangles: int = copies * (own + sum(group.triangles for group in self.groups))
         limits.INSTANCES.check(self.nodes)
-        limits.TRIANGLES.check(max(self.triangles, self.corners // 3))
+        limits.TRIANGLES.check(self.triangles)
 
 
 def flatten(scene: Group) -> Polygons:
@@ -57,8 +59,8 @@ def _placements(scene: Group) -> list[tuple[Polygons, np.ndarray]]:
     for depth in range(scene.depth, 0, -1):
         for group, arrivals in waiting.pop(depth).items():
             matrices = np.concatenate(arrivals)
-            if group.matrix is not None:
-                matrices = matrices @ group.matrix
+            if group.matrices is not None:
+                matrices = (matrices[:, None] @ group.matrices).reshape(-1, 4, 4)
             for child in group.groups:
                 waiting.setdefault(child.depth, {}).setdefault(child, []).append(matrices)
             for part in group.parts:
@@ -67,13 +69,14 @@ def _placements(scene: Group) -> list[tuple[Polygons, np.ndarray]]:
 
 
 def affine(linear: np.ndarray, shift: np.ndarray) -> np.ndarray:
-    """The 4 x 4 matrix that applies a 3 x 3 one and then a shift."""
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = linear, shift
+    """The (..., 4, 4) matrices that apply (..., 3, 3) ones and then (..., 3) shifts."""
+    matrix = np.zeros((*linear.shape[:-2], 4, 4))
+    matrix[..., :3, :3], matrix[..., :3, 3], matrix[..., 3, 3] = linear, shift, 1
     return matrix
 
 
-def rotation(x: float, y: float, z: float, w: float) -> np.ndarray:
-    """The 3 x 3 matrix of a quaternion of any length. Zero means no rotation."""
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + 2 / (x * x + y * y + z * z + w * w or 1) * (w * cross + cross @ cross)
+def rotation(quaternion: np.ndarray) -> np.ndarray:
+    """The (..., 3, 3) matrices of (..., 4) quaternions x, y, z, w. Zero means no rotation."""
+    cross = (quaternion[..., :3] @ _CROSS).reshape(*quaternion.shape[:-1], 3, 3)
+    size = np.maximum((quaternion * quaternion).sum(axis=-1), 1e-300)[..., None, None]
+    return _IDENTITY + 2 * (quaternion[..., 3, None, None] * cross + cross @ cross) / size

@@ -77,6 +77,11 @@ def as_text(data: bytearray) -> bytearray:
     return data
 
 
+def is_padding(rest: bytes | bytearray, record: int) -> bool:
+    """Whether what follows binary data is too short for a `record`, or is text or filler."""
+    return len(rest) < record or bool(re.fullmatch(rb"[\t-\r\x1a -~]*+\0*+", rest))
+
+
 class Source:
     """A mesh file's place, and the folder `root` that its links may not leave."""
 
@@ -84,14 +89,14 @@ class Source:
         self.path = Path(path)
         self.root = self.path.parent if root is None else Path(root)
         self.companions: dict[Path, None] = {}
-        self._linked_bytes = 0
+        self._linked_bytes = limits.Tally(limits.FILE_BYTES)
 
     def locate(self, link: str, within: Path | None = None) -> Path:
         """The file that `link` means in the file `within` (by default, the mesh file).
 
         It is noted among `companions`, by the name that the link gives it.
         """
-        if re.match(r"[A-Za-z][A-Za-z0-9+.-]+:|[/\\]{2}", link):
+        if re.match(r"[A-Za-z][A-Za-z0-9+.-]+:|[/\\]{2}", unquote(link)):
             raise RefusalError(f"it links to the URL {quoted(link)}, and URLs are never opened")
         folder = (within or self.path).parent
         root = os.path.realpath(self.root)
@@ -111,7 +116,6 @@ class Source:
     def _note(self, path: Path) -> Path:
         if path not in self.companions:
             self.companions[path] = None
-            self._linked_bytes += path.stat().st_size
+            self._linked_bytes.add(path.stat().st_size)
             limits.COMPANIONS.check(len(self.companions))
-            limits.FILE_BYTES.check(self._linked_bytes)
         return path

@@ -11,6 +11,7 @@ from shapefilter.mesh.model import Polygons, RefusalError
 from shapefilter.mesh.readers.scan import (
     HASH,
     LOWER_CASE,
+    MARK_SIZE,
     MINUS,
     NINE,
     PLUS,
@@ -19,6 +20,7 @@ from shapefilter.mesh.readers.scan import (
     byte,
     ends_line,
     field,
+    initials,
     line_end,
     line_number,
     skip_blanks,
@@ -27,10 +29,13 @@ from shapefilter.mesh.readers.scan import (
 )
 from shapefilter.mesh.source import Source, as_text
 
-_V, _F, _S, _U, _SLASH = b"vfsu/"
+_V, _F, _SLASH = b"vf/"
+_SURF = int.from_bytes(b"sur")
 _DONE, _BAD_COORDINATE, _BAD_INDEX, _ZERO_INDEX, _EARLY_INDEX, _SURFACE, _FULL = range(7)
 _CONTINUED = re.compile(rb"(?i)(?<![^\r\n])[ \t]*+[vf][ \t](?:[^\r\n\\#]*+\\[ \t]*+(?:\r\n?|\n))++")
 _BLANK_OUT = bytes.maketrans(b"\\\r\n", b"   ")
+_CUT = "it is truncated: it ends in the middle of a line"
+_FEW_VERTICES = 16
 _HUGE_INDEX = 2**31 - 1
 
 
@@ -43,7 +48,9 @@ def read(data: bytearray, source: Source) -> Polygons:
         raise RefusalError("it holds zero bytes, so it is damaged or is not OBJ text")
     if b"\\" in data:
         data = bytearray(_CONTINUED.sub(lambda lines: lines[0].translate(_BLANK_OUT), data))
-    _check_last_line(data)
+    last_line = _unfinished_line(data)
+    if _is_cut(last_line):
+        raise RefusalError(_CUT)
     vertices = np.empty((min(len(data) // 7, limits.VERTICES.most) + 1, 3))
     room = min(len(data) // 2, 3 * limits.TRIANGLES.most) + 1
     corners, sizes = np.empty(room, np.int32), np.empty(room, np.int32)
@@ -52,22 +59,32 @@ def read(data: bytearray, source: Source) -> Polygons:
         limits.VERTICES.check(count)
         limits.TRIANGLES.check((end + 2) // 3)
         raise _fault(state, data, at)
-    return Polygons(vertices[:count], checked_corners(corners[:end], count, 1), sizes[:faces])
+    corners = checked_corners(corners[:end], count, 1)
+    if _ends_in_short_index(last_line) and count - corners.max() > _FEW_VERTICES:
+        raise RefusalError(f"{_CUT}, and no face uses its last vertices")
+    return Polygons(vertices[:count], corners, sizes[:faces])
 
 
-def _check_last_line(data: bytearray) -> None:
-    """OBJ has no counts, so only an unfinished last line can show that a file was cut short."""
-    tail = data[-4096:]
-    words = tail[max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1 :].partition(b"#")[0].split()
+def _unfinished_line(data: bytearray) -> list[bytes]:
+    """The words after the last line break. OBJ has no counts, so only they can show a cut."""
+    tail = bytes(data[-4096:])
+    line = tail[max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1 :]
+    return [] if b"#" in line or len(line) == 4096 else line.lower().split()
+
+
+def _is_cut(words: list[bytes]) -> bool:
     if not words:
-        return
-    if words[0] == b"f":
-        cut = len(words) < 4 or words[-1].count(b"/") < min(w.count(b"/") for w in words[1:-1])
-        cut = cut or (words[-1].endswith(b"/") and not words[-2].endswith(b"/"))
-    else:
-        cut = len(words) < {b"v": 4, b"vn": 4, b"vt": 3}.get(bytes(words[0]), 0)
-    if cut:
-        raise RefusalError("it is truncated: it ends in the middle of a line")
+        return False
+    if len(words) < {b"f": 4, b"v": 4, b"vn": 4, b"vt": 3}.get(words[0], 0):
+        return True
+    return words[0] == b"f" and (
+        words[-1].count(b"/") < min(word.count(b"/") for word in words[1:-1])
+        or (words[-1].endswith(b"/") and not words[-2].endswith(b"/"))
+    )
+
+
+def _ends_in_short_index(words: list[bytes]) -> bool:
+    return words[:1] == [b"f"] and len(words[-1]) < min(map(len, words[1:-1]))
 
 
 def _fault(state: int, data: bytearray, at: int) -> RefusalError:
@@ -88,7 +105,7 @@ def _scan(
     """Returns why and where it stopped, and the numbers of vertices, corners and faces."""
     at = count = end = faces = np.int64(0)
     state = _DONE
-    while at < len(text) - 2 and state == _DONE:
+    while at < len(text) - MARK_SIZE and state == _DONE:
         # Bytes past ASCII before a statement are stray byte-order marks or no-break spaces.
         while not SPACE < byte(text, at) < 128 and not ends_line(byte(text, at)):
             at += 1
@@ -132,7 +149,7 @@ def _scan(
                 at = skip_blanks(text, at)
             sizes[faces] = end - first
             faces += end > first
-        elif letter == _S and byte(text, at + 1) == _U and byte(text, at + 3) == _F:
+        elif initials(text, at) == _SURF and byte(text, at + 3) == _F:
             return _SURFACE, at, count, end, faces
         at = line_end(text, at) + 1
     return state, at, count, end, faces

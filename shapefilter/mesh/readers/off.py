@@ -7,7 +7,7 @@ import numpy as np
 from shapefilter.mesh import limits
 from shapefilter.mesh.corners import runs
 from shapefilter.mesh.model import Polygons, RefusalError
-from shapefilter.mesh.readers.scan import unexpected
+from shapefilter.mesh.readers.scan import MARK_SIZE, unexpected
 from shapefilter.mesh.readers.table import Table, read_table
 from shapefilter.mesh.source import Source, as_text
 
@@ -40,7 +40,7 @@ def read(data: bytearray, source: Source) -> Polygons:
         free = _free_layout(table, count, faces, width)
         if free is not None:
             starts = free
-        elif table.stop < len(data) - 1:
+        elif table.stop < len(data) - MARK_SIZE:
             raise unexpected(data, table.stop, "a number")
         else:
             raise RefusalError(

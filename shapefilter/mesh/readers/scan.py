@@ -1,7 +1,7 @@
 """Compiled scanning of numbers in text.
 
-Every loop here stops at a line break and looks at most one byte past it. `terminated` ends the text
-with two, which is what keeps the loops inside it without a test of the position.
+Every loop here stops at a line break and looks at most two bytes past it. `terminated` ends the
+text with three, which keeps the loops inside it without a test of the position.
 """
 
 import re
@@ -13,8 +13,11 @@ from shapefilter.mesh.model import RefusalError, quoted
 
 LF, CR, SPACE, HASH, PLUS, COMMA, MINUS, DOT, ZERO, NINE = b"\n\r #+,-.09"
 LOWER_CASE = 32  # the bit that makes a letter small
-END_MARK = b"\n\n"
-_D, _E, _I, _N, _A = b"deina"
+END_MARK = b"\n\n\n"
+MARK_SIZE = len(END_MARK)
+_D, _E = b"de"
+_NAN, _INF = int.from_bytes(b"nan"), int.from_bytes(b"inf")
+_IN_WORD = np.array([bool(re.match(rb"[\w#()]", bytes([code]))) for code in range(256)])
 _POWERS = np.array([float(f"1e{power}") for power in range(310)])
 _FULL = 10**17  # a mantissa past this takes no more digits
 
@@ -32,7 +35,7 @@ def line_number(data: bytes | bytearray, at: int) -> int:
 
 def unexpected(data: bytearray, at: int, wanted: str) -> RefusalError:
     """The refusal for finding something else than `wanted` at position `at`."""
-    if at >= len(data) - len(END_MARK):
+    if at >= len(data) - MARK_SIZE:
         return RefusalError(f"it is truncated: it ends where {wanted} should be")
     word = re.split(rb"\s", data[at : at + 100], maxsplit=1)[0]
     found = quoted(word) if word else "nothing"
@@ -43,6 +46,12 @@ def unexpected(data: bytearray, at: int, wanted: str) -> RefusalError:
 def byte(text: np.ndarray, at: int) -> int:
     """`text[at]`, without the cost of allowing for a negative position."""
     return np.int64(text[np.uint64(at)])  # type: ignore[return-value]
+
+
+@compiled
+def initials(text: np.ndarray, at: int) -> int:
+    """The three letters at `at`, in lower case, as `int.from_bytes` would pack them."""
+    return (byte(text, at) << 16) | (byte(text, at + 1) << 8) | byte(text, at + 2) | 0x202020
 
 
 @compiled
@@ -91,17 +100,13 @@ def number(text: np.ndarray, start: int, comma_is_point: bool) -> tuple[float, i
                 exponent -= 1
             at += 1
     if byte(text, at) > SPACE or at == first:
-        letter, after = byte(text, at) | LOWER_CASE, byte(text, at + 1) | LOWER_CASE
-        if at == first:
-            wild = ((letter == _N) & (after == _A)) | ((letter == _I) & (after == _N))
-            if not wild:
-                return 0.0, start
-        else:
-            wild = (byte(text, at) == HASH) & (byte(text, at - 1) == DOT)
-        if wild:
-            while byte(text, at) > SPACE:
+        if at == first and initials(text, at) != _NAN and initials(text, at) != _INF:
+            return 0.0, start
+        if at == first or (byte(text, at) == HASH and byte(text, at - 1) == DOT):
+            while _IN_WORD[byte(text, at)]:
                 at += 1
             return np.nan, at
+        letter = byte(text, at) | LOWER_CASE
         if (letter == _E) | (letter == _D):
             down = byte(text, at + 1) == MINUS
             at += 1 + (down | (byte(text, at + 1) == PLUS))

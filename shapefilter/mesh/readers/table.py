@@ -7,8 +7,8 @@ import numpy as np
 from shapefilter.jit import compiled
 from shapefilter.mesh import limits
 from shapefilter.mesh.readers.scan import (
-    END_MARK,
     HASH,
+    MARK_SIZE,
     byte,
     ends_line,
     field,
@@ -16,8 +16,6 @@ from shapefilter.mesh.readers.scan import (
     skip_blanks,
     terminated,
 )
-
-_MARK_SIZE = len(END_MARK)
 
 
 class Table(NamedTuple):
@@ -45,7 +43,7 @@ def _scan(
     text: np.ndarray, at: int, values: np.ndarray, starts: np.ndarray
 ) -> tuple[int, int, int]:
     count = lines = 0
-    size = len(text) - _MARK_SIZE
+    size = len(text) - MARK_SIZE
     while at <= size:
         at = skip_blanks(text, at)
         if byte(text, at) == HASH:

@@ -1,0 +1,34 @@
+"""glTF 2.0, as JSON or as GLB: the default scene, posed as it is stored."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from shapefilter.mesh.model import Polygons, RefusalError
+from shapefilter.mesh.readers.gltf.document import Document, read_without_binary
+from shapefilter.mesh.readers.gltf.nodes import SceneBuilder
+from shapefilter.mesh.scene import flatten
+from shapefilter.mesh.source import Source
+
+
+def read(data: bytearray, source: Source) -> Polygons:
+    """Read every triangle of the default scene. Lines and points are ignored."""
+    with _schema():
+        scene = SceneBuilder(Document(data, source)).build()
+    return flatten(scene)
+
+
+def locate_companions(source: Source) -> None:
+    """Note the external buffers in `source`."""
+    with _schema():
+        Document(read_without_binary(source.path), source, with_binary=False).locate_buffers()
+
+
+@contextmanager
+def _schema() -> Iterator[None]:
+    """The JSON is used as if it kept to the schema. Where it does not, the file is refused."""
+    try:
+        yield
+    except KeyError as error:
+        raise RefusalError(f"it is not valid glTF: {error} is missing or unknown") from error
+    except (IndexError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise RefusalError(f"it is not valid glTF ({str(error)[:200]})") from error
