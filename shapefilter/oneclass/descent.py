@@ -1,9 +1,13 @@
 """SimpleMKL's descent on the simplex of kernel weights (Rakotomamonjy et al. 2008).
 
 Each iteration follows a path of feasible weights while the cost falls, then searches the stretch
-on which it rose. Departures from SimpleMKL, all for speed: the path ends at the Barzilai-Borwein
-step; at most `_MAX_CORNERS` of its corners are tried; and with a pull towards the prior, which
-keeps hundreds of weights positive, the gradient is projected instead of reduced.
+on which it rose. Departures from SimpleMKL, all for speed:
+
+- The path ends at the Barzilai-Borwein step, and at most `_MAX_CORNERS` of its corners are tried.
+- With a pull towards the prior, which keeps hundreds of weights positive, the gradient is
+  projected instead of reduced.
+- Gradient steps zigzag when kernels differ widely in curvature, so after `_GRADIENT_STEPS` of them
+  the direction is a quasi-Newton one (BFGS).
 """
 
 from collections.abc import Iterator
@@ -11,7 +15,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from shapefilter.oneclass.objective import Objective, Point
+from shapefilter.oneclass.qp import solve_smo
 
+_GRADIENT_STEPS = 20
 _MAX_CORNERS = 12
 _MAX_BACKTRACKS = 12
 _GOLDEN_STEPS = 8
@@ -29,11 +35,13 @@ def descend(
     gradient and acts only in the line search, so it can hold the gap open.
     """
     longest = 1.0 / objective.uniformity if objective.uniformity else np.inf
-    step = longest
+    step, hessian = longest, None
     for iteration in range(max_iter):
         if _gap_is_closed(point, tol):
             return point, iteration, True
-        if objective.uniformity:
+        if hessian is not None:
+            path = iter([_newton_step(point, hessian)])
+        elif objective.uniformity:
             metric = 1.0 / objective.prior
             path = iter([_project(point, step, objective.prior)])
         else:
@@ -45,13 +53,15 @@ def descend(
         if blocked and gain <= _STALL * slim:
             return found, iteration + 1, True
         if found is point:
-            if step == longest:
+            if step == longest and hessian is None:
                 return point, iteration + 1, True
-            step = longest  # A short step may have gained less than rounding hides.
+            step, hessian = longest, None  # Only a failure of the full path is a stall.
             continue
-        move = found.weights - point.weights
-        curvature = move @ (found.gradient - point.gradient)
+        move, change = found.weights - point.weights, found.gradient - point.gradient
+        curvature = move @ change
         step = min(longest, move @ (metric * move) / curvature) if curvature > 0 else longest
+        if iteration >= _GRADIENT_STEPS and curvature > 0:
+            hessian = _bfgs_update(hessian, move, change - change.mean())
         point = found
     return point, max_iter, _gap_is_closed(point, tol)
 
@@ -96,6 +106,24 @@ def _project(point: Point, step: float, prior: np.ndarray) -> np.ndarray:
     cuts = ((shares * ratios[order]).cumsum() - 1.0) / shares.cumsum()
     weights = prior * np.maximum(ratios - cuts.max(), 0.0)
     return weights / weights.sum()
+
+
+def _newton_step(point: Point, hessian: np.ndarray) -> np.ndarray:
+    """The lowest point on the simplex of the quadratic model, which has the form that SMO solves."""
+    linear = hessian @ point.weights - (point.gradient - point.gradient.min())
+    lower = np.zeros(len(linear))
+    weights, _ = solve_smo(0.5 * hessian, linear, lower, lower + 1.0, point.weights)
+    return weights / weights.sum()
+
+
+def _bfgs_update(hessian: np.ndarray | None, move: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """Make `hessian` (M, M) agree with the `change` in the gradient that a `move` caused."""
+    curvature = move @ change
+    if hessian is None:
+        hessian = np.eye(len(move)) * (curvature / (move @ move))
+    expected = hessian @ move
+    gained, lost = np.outer(change, change), np.outer(expected, expected)
+    return hessian + gained / curvature - lost / (move @ expected)
 
 
 def _follow(

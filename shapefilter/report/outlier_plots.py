@@ -83,5 +83,5 @@ def _curves(curves: Mapping[str, tuple], **style: str) -> tuple[Figure, Axes]:
         if method in _STYLES:
             panel.plot(x, y, label=method, **_STYLES[method], **style)
     panel.grid(alpha=0.3)
-    figure.legend(loc="outside right center")
+    figure.legend(loc="outside right center", handlelength=4)
     return figure, panel

@@ -118,6 +118,14 @@ def test_simplemkl_reaches_the_convex_optimum(problem, seed):
     assert fit.weights.min() >= 0 and fit.weights.sum() == pytest.approx(1)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_many_kernels_of_low_rank_do_not_make_the_descent_zigzag(seed):
+    grams = random_grams(100, 12, seed, rank=2)
+    fit = simple_mkl(grams, C=0.5, max_iter=150)
+    assert fit.converged
+    assert fit.objective == pytest.approx(convex_optimum(grams, np.ones(12), 0.5, "svdd"), rel=1e-5)
+
+
 @pytest.mark.parametrize("uniformity", [0.01, 0.3, 100])
 @pytest.mark.parametrize("n", [2, 5, 10])
 def test_penalised_weights_are_the_best_reply_to_their_alpha(n, uniformity):
