@@ -92,6 +92,7 @@ def _rectangle(rows: list[Row], path: str | os.PathLike) -> list[Row]:
     start = 0
     while start < len(rows) - 1 and _is_title(rows[start][1], width):
         start += 1
+    width = max(width, min(used[start], *(len(cells) for _, cells in rows[start:])))
     for (line, cells), size in zip(rows[start:], used[start:], strict=True):
         if size > width or len(cells) < width:
             raise ShapefilterError(
@@ -138,6 +139,8 @@ def to_numbers(
         row, column = np.argwhere(faults)[0]
         line, cells = rows[row]
         what = f"{cells[column][:40]!r} {problem}" if cells[column] else "the cell is empty"
+        if len(rows) > 1 and not any(is_number(cells[column]) for _, cells in rows):
+            what += ". No row has a number there: remove the column, or name it as label or ignore"
         raise ShapefilterError(f"{path}, line {line}, column {names[column]}: {what}")
     return best
 

@@ -1,6 +1,8 @@
 """Tables of vectors, one to a row, with an optional header and an optional label column."""
 
 import os
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -33,6 +35,7 @@ def read_table(
     *,
     label: str | int | None = "auto",
     ignore: Sequence[str | int] = (),
+    columns: Sequence[str] = (),
     header: bool | None = None,
     decimal: str | None = None,
 ) -> Table:
@@ -42,6 +45,7 @@ def read_table(
         the column named label, class or target, else the only column of repeated words, else the
         last. None reads every column as a feature.
     ignore: columns to leave out. A first column named id or index, or unnamed, is always left out.
+    columns: if the file has a header, take only the features with these names, in this order.
     header: whether the first row holds names; None decides from the row.
     decimal: "." or ","; needed only where the numbers could be read either way.
     """
@@ -65,6 +69,8 @@ def read_table(
         left_out.add(position)
         labels = _labels(rows, position, path)
     kept = [column for column in range(width) if column not in left_out]
+    if names and columns:
+        kept = [_position(name, names, width, path) for name in columns]
     if not kept:
         raise ShapefilterError(f"{path}: no columns of numbers")
 
@@ -75,8 +81,8 @@ def read_table(
         separator,
         decimal,
     )
-    columns = tuple(names[column] for column in kept) if names else ()
-    return Table(features, np.array(labels, str), columns, np.array([line for line, _ in rows]))
+    found = tuple(names[column] for column in kept) if names else ()
+    return Table(features, np.array(labels, str), found, np.array([line for line, _ in rows]))
 
 
 def _is_word(cell: str) -> bool:
@@ -124,7 +130,18 @@ def _find_label(rows: list[Row], names: list[str], columns: list[int]) -> str | 
 
 
 def _labels(rows: list[Row], position: int, path: str | os.PathLike) -> list[str]:
+    counts = Counter(cells[position] for _, cells in rows)
+    common = {_plain(label): label for label, count in counts.items() if count > 1}
     for line, cells in rows:
-        if not cells[position]:
+        label = cells[position]
+        if not label:
             raise ShapefilterError(f"{path}, line {line}: the label is empty")
+        if counts[label] == 1 and len(label) > 2 and (meant := common.get(_plain(label))):
+            raise ShapefilterError(
+                f"{path}, line {line}: the label {label!r} is spelled {meant!r} in other rows"
+            )
     return [cells[position] for _, cells in rows]
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")

@@ -1,0 +1,195 @@
+"""Read one skeleton sequence, as (frames, people, joints, 3) with NaN where nothing was tracked."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from shapefilter.errors import ShapefilterError, unknown_choice
+from shapefilter.skeleton.cells import read_rows, read_text, to_numbers
+from shapefilter.skeleton.tables import Table, read_table
+
+SUFFIXES = (".csv", ".npy", ".skeleton", ".txt")
+SBU_NAME = "skeleton_pos.txt"
+MAX_PEOPLE, MAX_JOINTS, MAX_POINTS = 8, 1024, 20_000_000
+_MAX_COORDINATE = 1e12
+_SBU_SHAPE = (2, 15, 3)
+_NTU_PEOPLE, _NTU_BODY_FIELDS, _NTU_JOINT_FIELDS = 2, 10, 12
+_COUNTER = re.compile(r"frames?|t|time|timestamp|(frame|time)[ _(].*", re.IGNORECASE)
+_AXIS = re.compile(r"(?:^|[^a-zA-Z])([xyzXYZ])(?![a-zA-Z])|[a-z]([XYZ])(?![a-zA-Z])")
+
+
+class NobodyTracked(ShapefilterError):
+    """The file is well formed, but no frame of it holds a skeleton."""
+
+
+def read_sequence(path: str | os.PathLike, *, people: int = 1) -> np.ndarray:
+    """Read an SBU `.txt`, NTU RGB+D `.skeleton`, `.npy` or `.csv` file.
+
+    `people` says how many people share a row of a CSV file that has one row for each frame.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise ShapefilterError(f"{path}: {unknown_choice('skeleton format', suffix, SUFFIXES)}")
+    readers = {".npy": _read_npy, ".skeleton": _read_ntu, ".txt": _read_sbu}
+    points = _read_csv(path, people) if suffix == ".csv" else readers[suffix](path)
+    return as_sequence(points, path)
+
+
+def as_sequence(points: object, name: object) -> np.ndarray:
+    """Check an array of (frames, people, joints, 3), or of (frames, joints, 3) for one person."""
+    array = np.asarray(points)
+    if array.dtype.kind not in "fiu" or array.ndim not in (3, 4) or array.shape[-1] != 3:
+        raise ShapefilterError(
+            f"{name}: expected numbers shaped (frames, people, joints, 3) or (frames, joints, 3), "
+            f"not {array.dtype} shaped {array.shape}"
+        )
+    array = array[:, None] if array.ndim == 3 else array
+    _check_size(*array.shape[:3], name)
+    array = np.array(array, float)
+    wild = np.abs(array) > _MAX_COORDINATE
+    if wild.any():
+        raise ShapefilterError(
+            f"{name}, frame {np.argwhere(wild)[0, 0] + 1}: a coordinate is {array[wild][0]}"
+        )
+    if not np.nan_to_num(array)[~np.isnan(array).any(3)].any():
+        raise NobodyTracked(f"{name}: nobody is tracked in any frame")
+    return array
+
+
+def _check_size(frames: int, people: int, joints: int, name: object) -> None:
+    if people > MAX_PEOPLE or joints > MAX_JOINTS or frames * people * joints > MAX_POINTS:
+        raise ShapefilterError(
+            f"{name}: {frames} frames of {people} people with {joints} joints. The limits are "
+            f"{MAX_PEOPLE} people, {MAX_JOINTS} joints and {MAX_POINTS:,} points in all."
+        )
+
+
+def _read_npy(path: str | os.PathLike) -> np.ndarray:
+    try:
+        return np.lib.format.open_memmap(path, mode="r")
+    except OSError as error:
+        raise ShapefilterError(f"{path}: {error.strerror or error}") from error
+    except (ValueError, EOFError) as error:
+        raise ShapefilterError(f"{path}: damaged, or not an NPY array ({error})") from error
+
+
+def _read_sbu(path: str | os.PathLike) -> np.ndarray:
+    """Rows of a frame number and 2 x 15 x 3 image-like coordinates, which become metres."""
+    rows, separator = read_rows(path)
+    line, cells = rows[0]
+    if len(cells) != 1 + np.prod(_SBU_SHAPE):
+        raise ShapefilterError(
+            f"{path}, line {line}: {len(cells)} values, where an SBU file has 91. "
+            "Name a plain table of coordinates .csv."
+        )
+    values = to_numbers(rows, [str(column + 1) for column in range(len(cells))], path, separator)
+    points = values[:, 1:].reshape(-1, *_SBU_SHAPE)
+    metres = points * [-2.56, -1.92, 1.28] + [1.28, 0.96, 0]
+    return np.where(points.any(3, keepdims=True), metres, np.nan)
+
+
+def _read_ntu(path: str | os.PathLike) -> np.ndarray:
+    """Bodies are followed by tracking id. The two that move most stay; others are furniture."""
+    lines = _numbered_fields(read_text(path))
+
+    def take(fields: int, what: str, used: int = 1) -> tuple[int, list[str]]:
+        line, cells = next(lines, (0, []))
+        if not line:
+            raise ShapefilterError(f"{path}: the file ends where {what} should be")
+        if len(cells) != fields:
+            raise ShapefilterError(
+                f"{path}, line {line}: {len(cells)} values, where {what} has {fields}"
+            )
+        return line, cells[:used]
+
+    def count(what: str) -> int:
+        line, (cell,) = take(1, what)
+        if not (cell.isdecimal() and len(cell) < 10):
+            raise ShapefilterError(f"{path}, line {line}: {cell[:40]!r} is not {what}")
+        return int(cell)
+
+    frames, joints = count("the frame count"), 0
+    tracks: dict[str, dict[int, np.ndarray]] = {}
+    for frame in range(frames):
+        for _ in range(count("a body count")):
+            line, (body,) = take(_NTU_BODY_FIELDS, "a body")
+            found = count("a joint count")
+            if not found or found != (joints := joints or found):
+                raise ShapefilterError(f"{path}, line {line + 1}: a body with {found} joints")
+            rows = [take(_NTU_JOINT_FIELDS, "a joint", 3) for _ in range(joints)]
+            tracks.setdefault(body, {})[frame] = _ntu_joints(rows, path)
+    for line, _ in lines:
+        raise ShapefilterError(f"{path}, line {line}: more data after the last of {frames} frames")
+
+    def movement(track: dict[int, np.ndarray]) -> float:
+        return len(track) * np.nan_to_num(np.std(list(track.values()), axis=0)).sum()
+
+    kept = sorted(tracks.values(), key=movement, reverse=True)[:_NTU_PEOPLE]
+    _check_size(frames, len(kept), joints, path)
+    points = np.full((frames, len(kept), joints, 3), np.nan)
+    for person, track in enumerate(kept):
+        points[list(track), person] = list(track.values())
+    return points
+
+
+def _numbered_fields(text: str) -> Iterator[tuple[int, list[str]]]:
+    return ((n, line.split()) for n, line in enumerate(text.split("\n"), 1) if line.strip())
+
+
+def _ntu_joints(rows: list[tuple[int, list[str]]], path: str | os.PathLike) -> np.ndarray:
+    try:
+        return np.array([cells for _, cells in rows], float)  # NaN marks a lost joint
+    except ValueError:
+        return to_numbers(rows, "xyz", path, " ")
+
+
+def _read_csv(path: str | os.PathLike, people: int) -> np.ndarray:
+    table = read_table(path, label=None)
+    names = [name.casefold() for name in table.columns]
+    if {"frame", "joint", "x", "y", "z"} <= set(names):
+        return _from_joint_rows(table, names, path)
+
+    values, columns = table.features, table.columns
+    if columns:
+        kept = [index for index, name in enumerate(columns) if not _COUNTER.fullmatch(name)]
+        values = values[:, kept]
+        _check_axis_order([columns[index] for index in kept], path)
+    if values.shape[1] % 3 == 1 and (np.diff(values[:, 0]) > 0).all():
+        values = values[:, 1:]  # a frame number or a time
+    if people < 1 or values.shape[1] % (3 * people):
+        raise ShapefilterError(
+            f"{path}: {values.shape[1]} columns are not x, y, z for each joint of {people} "
+            "person(s), after an optional frame number. Check the columns, or set people."
+        )
+    return values.reshape(len(values), people, -1, 3)
+
+
+def _check_axis_order(columns: list[str], path: str | os.PathLike) -> None:
+    """Where the header names the axes, they must run x, y, z for one joint after another."""
+    axes = ["".join(found[-1]).lower() if (found := _AXIS.findall(c)) else "" for c in columns]
+    if {"x", "y"} <= set(axes):
+        for index, (name, axis) in enumerate(zip(columns, axes, strict=True)):
+            if axis != "xyz"[index % 3]:
+                raise ShapefilterError(
+                    f"{path}: column {name!r} stands where {'xyz'[index % 3]} should. "
+                    "Columns must run x, y, z for one joint after another."
+                )
+
+
+def _from_joint_rows(table: Table, names: list[str], path: str | os.PathLike) -> np.ndarray:
+    """One row for each frame, person and joint, in any order. Absent rows are untracked."""
+    column = dict(zip(names, table.features.T, strict=True))
+    column.setdefault("person", np.zeros(len(table.lines)))
+    index = [np.unique(column[n], return_inverse=True)[1] for n in ("frame", "person", "joint")]
+    frames, people, joints = (int(codes.max()) + 1 for codes in index)
+    _check_size(frames, people, joints, path)
+    _, first = np.unique(np.ravel_multi_index(index, (frames, people, joints)), return_index=True)
+    if len(first) < len(table.lines):
+        line = np.delete(table.lines, first)[0]
+        raise ShapefilterError(f"{path}, line {line}: this frame, person and joint came before")
+    points = np.full((frames, people, joints, 3), np.nan)
+    points[tuple(index)] = np.column_stack([column[axis] for axis in "xyz"])
+    return points
