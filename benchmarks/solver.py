@@ -29,7 +29,7 @@ def milliseconds(call: Callable[[], object], repeats: int) -> float:
 
 def against_cvxopt(vectors: dict[str, np.ndarray], repeats: int) -> Table:
     models = {
-        "SVDD, defaults": SlimMKSVDD(),
+        "Slim MK-SVDD, defaults": SlimMKSVDD(),
         "MK-SVDD, C = 0.1": SlimMKSVDD(C=0.1, slim=0, uniformity=0),
         "Slim MK-SVDD, lambda = 0.1": SlimMKSVDD(C=0.1, slim=0.1, uniformity=0),
         "Slim MK-OCSVM, lambda = 0.1": SlimMKOCSVM(C=0.1, slim=0.1, uniformity=0),

@@ -109,7 +109,7 @@ def _project(point: Point, step: float, prior: np.ndarray) -> np.ndarray:
 
 
 def _newton_step(point: Point, hessian: np.ndarray) -> np.ndarray:
-    """The lowest point on the simplex of the quadratic model, which has the form that SMO solves."""
+    """The quadratic model's lowest point on the simplex: a problem of the form that SMO solves."""
     linear = hessian @ point.weights - (point.gradient - point.gradient.min())
     lower = np.zeros(len(linear))
     weights, _ = solve_smo(0.5 * hessian, linear, lower, lower + 1.0, point.weights)
