@@ -46,7 +46,7 @@ def clean(polygons: Polygons) -> Mesh:
 
 def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
     """The one kind of array that the loops are compiled for."""
-    return np.require(array, dtype, "CAWE")
+    return np.require(array, dtype, ["C", "A", "W", "E"])
 
 
 def _used(corners: np.ndarray, count: int) -> np.ndarray:

@@ -19,6 +19,7 @@ def triangulate(vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray) ->
     faces = np.flatnonzero(concave)
     if len(faces):
         limits.CONCAVE_CORNERS.check(sizes[faces].max())
+        limits.INTRICATE_CORNERS.check(sizes[concave & (sizes > 1000)].sum())
         starts = (np.cumsum(sizes) - sizes)[faces]
         planes = _planes(normals[faces])
         for face, start, plane in zip(faces.tolist(), starts.tolist(), planes, strict=True):

@@ -54,7 +54,7 @@ def read(data: bytearray, source: Source) -> Polygons:
     vertices = np.empty((min(len(data) // 7, limits.VERTICES.most) + 1, 3))
     room = min(len(data) // 2, 3 * limits.TRIANGLES.most) + 1
     corners, sizes = np.empty(room, np.int32), np.empty(room, np.int32)
-    state, at, count, end, faces = _scan(terminated(data), vertices, corners, sizes)
+    state, at, count, end, faces = _scan(terminated(data), 0, vertices, corners, sizes)
     if state != _DONE:
         limits.VERTICES.check(count)
         limits.TRIANGLES.check((end + 2) // 3)
@@ -100,10 +100,10 @@ def _fault(state: int, data: bytearray, at: int) -> RefusalError:
 
 @compiled
 def _scan(
-    text: np.ndarray, vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray
+    text: np.ndarray, at: int, vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray
 ) -> tuple[int, int, int, int, int]:
     """Returns why and where it stopped, and the numbers of vertices, corners and faces."""
-    at = count = end = faces = np.int64(0)
+    count = end = faces = 0
     state = _DONE
     while at < len(text) - MARK_SIZE and state == _DONE:
         # Bytes past ASCII before a statement are stray byte-order marks or no-break spaces.

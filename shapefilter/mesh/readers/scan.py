@@ -128,7 +128,7 @@ def number(text: np.ndarray, start: int, comma_is_point: bool) -> tuple[float, i
 @compiled
 def field(text: np.ndarray, start: int) -> tuple[float, int]:
     """Like `number`, for one that a blank or a comment ends and that may have a decimal comma."""
-    value, end = number(text, start, np.bool_(True))
+    value, end = number(text, start, True)
     end += (end > start) & (byte(text, end) == COMMA)
     if byte(text, end) > SPACE and byte(text, end) != HASH:
         end = start

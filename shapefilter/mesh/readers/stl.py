@@ -41,8 +41,9 @@ def _read_binary(data: bytearray, count: int) -> Polygons:
     if len(data) < _HEADER_SIZE:
         raise RefusalError("it is truncated: it ends inside the header")
     present, spare = divmod(len(data) - _HEADER_SIZE, _FACET.itemsize)
-    if count == 0 and spare == 0:  # a streaming exporter never went back to fill it in
-        count = present
+    if count == 0 and not is_padding(data[_HEADER_SIZE:], _FACET.itemsize):
+        # A streaming exporter never went back to fill it in.
+        count = 0 if spare else present
     if count > present or not is_padding(
         data[_HEADER_SIZE + count * _FACET.itemsize :], _FACET.itemsize
     ):
@@ -64,7 +65,7 @@ def _read_text(data: bytearray) -> Polygons:
         raise RefusalError("it is damaged: a stretch of its text is zero bytes")
     room = min(len(data) // 8, limits.VERTICES.most) + 1
     vertices, sizes = np.empty((room, 3)), np.empty(room, np.int32)
-    state, at, count, faces = _scan(terminated(data), vertices, sizes)
+    state, at, count, faces = _scan(terminated(data), 0, vertices, sizes)
     limits.VERTICES.check(count)
     if state != _DONE:
         raise unexpected(data, at, "a vertex" if state == _SHORT_FACET else "a coordinate")
@@ -82,9 +83,11 @@ def _next_word(text: np.ndarray, at: int) -> int:
 
 
 @compiled
-def _scan(text: np.ndarray, vertices: np.ndarray, sizes: np.ndarray) -> tuple[int, int, int, int]:
+def _scan(
+    text: np.ndarray, at: int, vertices: np.ndarray, sizes: np.ndarray
+) -> tuple[int, int, int, int]:
     """Returns why and where it stopped, and the numbers of vertices and faces."""
-    at = count = first = faces = name_end = np.int64(0)
+    count = first = faces = name_end = 0
     while at < len(text) - MARK_SIZE:
         word = initials(text, at)
         if word == _VERTEX:

@@ -16,7 +16,8 @@ from shapefilter.mesh.readers.vrml.nodes import Node
 from shapefilter.mesh.scene import Group, affine
 
 _EM = text_to_path.FONT_SCALE
-_FONT = FontProperties(fname=Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), size=_EM)
+_FONT_FILE = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
+_FONT = FontProperties(fname=_FONT_FILE, size=_EM)
 _SHARE_LEFT_OF_ORIGIN = {"MIDDLE": 0.5, "CENTER": 0.5, "END": 1.0, "RIGHT": 1.0}
 
 
@@ -50,12 +51,12 @@ def _glyph(letter: str) -> tuple[Polygons, float]:
     """A letter of size one, and how far it moves the pen. One that the font lacks is a "?"."""
     if letter.isspace():
         letter = " "
-    elif not get_font(_FONT.get_file()).get_char_index(ord(letter)):
+    elif not get_font(_FONT_FILE).get_char_index(ord(letter)):
         letter = "?"
     advance = text_to_path.get_text_width_height_descent(f"|{letter}|", _FONT, ismath=False)[0]
     advance -= text_to_path.get_text_width_height_descent("||", _FONT, ismath=False)[0]
     points, codes = text_to_path.get_text_path(_FONT, letter)
-    rings = Outline(points, codes).to_polygons() if len(points) else []
+    rings = list(map(np.asarray, Outline(points, codes).to_polygons())) if len(points) else []
     # TrueType draws outlines clockwise, and holes the other way.
     holes = [ring for ring in rings if _is_anticlockwise(ring)]
     triangles = [np.empty((0, 2))]

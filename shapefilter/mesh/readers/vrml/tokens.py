@@ -136,7 +136,7 @@ def _scan(text: np.ndarray, at: int, values: np.ndarray, used: int) -> tuple[int
             if letter == ZERO and byte(text, at + 1) | LOWER_CASE == _X:
                 value, end = _hexadecimal(text, at)
             else:
-                value, end = number(text, at, np.bool_(False))
+                value, end = number(text, at, False)
             # Of the words that start with "nan" or "inf", most are the names of fields.
             if end == at or not _ENDS_NUMBER[byte(text, end)] or (letter > NINE and end > at + 3):
                 break

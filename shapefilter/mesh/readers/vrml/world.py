@@ -78,8 +78,8 @@ class World:
             if not moves and len(children) == 1:
                 group = children[0]
         else:
-            fields = (node.nodes(name) or [None] for name in ("coord", "fontStyle"))
-            group = self._leaf(node, _State(*(nodes[0] for nodes in fields)), path)
+            fields = (next(iter(node.nodes(name)), None) for name in ("coord", "fontStyle"))
+            group = self._leaf(node, _State(*fields), path)
         self._groups[node] = group
         return group
 
