@@ -14,6 +14,8 @@ _HOMES = {
     "SlimMKSVDD": "oneclass.estimators",
     "TVSVM": "tvsvm",
     "load_mesh": "mesh",
+    "Ranking": "retrieval.ranking",
+    "rank": "retrieval.query",
 }
 __all__ = sorted(_HOMES)
 

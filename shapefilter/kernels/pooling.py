@@ -18,7 +18,7 @@ def soft_bins(values: np.ndarray, low: float, high: float, count: int) -> np.nda
 def histogram(
     axes: Sequence[tuple[np.ndarray, float, float, int]], channels: np.ndarray
 ) -> np.ndarray:
-    """Sum `channels` (n, c) into soft bins on two or three axes, each (values, low, high, count)."""
+    """Sum `channels` (n, c) into soft bins on 2 or 3 axes, each (values, low, high, count)."""
     counts = [count for *_, count in axes]
     places = np.zeros((3, len(channels)), np.float32)
     for row, (values, low, high, count) in zip(places, axes, strict=False):
@@ -57,7 +57,7 @@ def mirror_proof(grid: np.ndarray, axes: Sequence[int]) -> np.ndarray:
 
 
 def mean_embedding(points: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
-    """Random Fourier features of a set (n, d), for the mean of a unit Gaussian kernel over pairs."""
+    """Random Fourier features of a set (n, d), for the mean Gaussian kernel over pairs."""
     phases = points.astype(np.float32) @ _frequencies(points.shape[1], size // 2)
     weights = (weights / weights.sum()).astype(np.float32)
     return np.concatenate([weights @ np.cos(phases), weights @ np.sin(phases)])

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapefilter.errors import unknown_choice
 from shapefilter.jit import compiled, vectorised
 from shapefilter.mesh import Mesh
+from shapefilter.mesh.up import up_vector
 
 POINTS = 16_384
-UP_AXES = ("x", "y", "z", "-x", "-y", "-z")
 _FULLY_VISIBLE = 0.15  # share of viewing directions from which a point counts in full
 _PIXELS = 127  # odd, so that a flat shape seen edge-on lies within one row
 _GOLDEN = (1 + 5**0.5) / 2
@@ -44,14 +43,6 @@ class Samples:
     up: np.ndarray  # (3,)
     area: float  # of the visible surface, in the principal frame's units
     frame: Frame
-
-
-def up_vector(up: str) -> np.ndarray:
-    """The unit vector that a name such as "y" or "-z" stands for."""
-    name = str(up).lower().removeprefix("+")
-    if name not in UP_AXES:
-        raise unknown_choice("up axis", up, UP_AXES)
-    return np.vstack([np.eye(3), -np.eye(3)])[UP_AXES.index(name)]
 
 
 def sample_surface(mesh: Mesh, up: str = "y") -> Samples:

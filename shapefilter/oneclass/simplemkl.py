@@ -57,6 +57,7 @@ def simple_mkl(
     C: float = 1.0,
     slim: float = 0.0,
     uniformity: float = 0.0,
+    margin: float = 0.0,
     prior: np.ndarray | None = None,
     solver: str = "smo",
     tol: float = 1e-5,
@@ -72,6 +73,8 @@ def simple_mkl(
 
     where alpha sums to one and 0 <= signs_i alpha_i <= C. `signs` (n,) is +1 for an example and -1
     for a counter-example. C <= 1 / (number of examples) puts the centre at their mean.
+    `margin`, which is not in the paper, is how far counter-examples must stay outside the boundary,
+    in squared distance: it adds margin * |alpha_i| to J for each of them.
 
     `prior` (M,) is scaled to sum to one and is uniform by default. The descent starts there, and
     kernels with a zero prior stay out. The pull towards it is not in the paper. It gives
@@ -81,7 +84,8 @@ def simple_mkl(
     The problem is first solved without the slim term. If every sample is then a support vector,
     that is the slim optimum too. Otherwise the paper's slim descent runs, and the better is kept.
     """
-    _check_settings(problem, solver, C, max_iter, slim=slim, uniformity=uniformity, tol=tol)
+    amounts = {"slim": slim, "uniformity": uniformity, "margin": margin, "tol": tol}
+    _check_settings(problem, solver, C, max_iter, **amounts)
     grams = _checked_grams(grams)
     examples = _checked_examples(signs, grams.shape[1])
     prior = _checked_prior(prior, len(grams))
@@ -93,7 +97,7 @@ def simple_mkl(
     diagonals = np.diagonal(grams, axis1=1, axis2=2)
     objective = Objective(
         grams,
-        linear=diagonals.copy() if problem == "svdd" else np.zeros(diagonals.shape),
+        linear=np.ascontiguousarray(diagonals * (problem == "svdd") - margin * ~examples),
         lower=np.where(examples, 0.0, -bound),
         upper=np.where(examples, bound, 0.0),
         prior=prior[used],

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapefilter.mesh import Mesh
-from shapefilter.reeb.bands import band_numbers, band_pieces
 from shapefilter.reeb import FUNCTIONS, UNSIGNED
+from shapefilter.reeb.bands import band_numbers, band_pieces
 from shapefilter.reeb.functions import scalar_functions
 from shapefilter.reeb.intrinsic import Intrinsic, intrinsic_geometry
 from shapefilter.reeb.local import covariances, neighbourhoods, spreads

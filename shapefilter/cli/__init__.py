@@ -1,0 +1,44 @@
+"""The command line. Each command parses, calls and prints, and imports its work only when run."""
+
+import os
+import sys
+import warnings
+from importlib import import_module
+
+import typer
+
+from shapefilter.errors import ShapefilterError
+from shapefilter.text import printable
+
+_MODULES = ("demo", "rank", "filters", "index", "evaluate", "inspect", "run", "cache")
+
+
+def build_app() -> typer.Typer:
+    """Every module in `_MODULES` has a `commands` Typer."""
+    app = typer.Typer(
+        help="Rank and filter 3D meshes by a few examples. Try: shapefilter demo",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in _MODULES:
+        app.add_typer(import_module(f"{__name__}.{name}").commands)
+    return app
+
+
+def main() -> None:
+    """Run a command. Bad input ends it with one message and exit status 1."""
+    # The matrices are small and the parallel work is in processes, so BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    warnings.showwarning = lambda message, *_, **__: _complain("Warning", message)
+    try:
+        build_app()(prog_name="shapefilter", windows_expand_args=False)
+    except (ShapefilterError, OSError) as error:
+        _complain("Error", error)
+        sys.exit(1)
+
+
+def _complain(kind: str, message: object) -> None:
+    print(f"{kind}:", "\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)

@@ -1,0 +1,5 @@
+"""shapefilter cache"""
+
+from typer import Typer
+
+commands = Typer()

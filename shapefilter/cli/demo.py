@@ -1,0 +1,5 @@
+"""shapefilter demo"""
+
+from typer import Typer
+
+commands = Typer()

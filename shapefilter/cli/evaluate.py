@@ -1,0 +1,5 @@
+"""shapefilter evaluate"""
+
+from typer import Typer
+
+commands = Typer()

@@ -1,0 +1,5 @@
+"""shapefilter filters"""
+
+from typer import Typer
+
+commands = Typer()

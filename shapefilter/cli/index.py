@@ -1,0 +1,5 @@
+"""shapefilter index"""
+
+from typer import Typer
+
+commands = Typer()

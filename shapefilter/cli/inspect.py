@@ -1,0 +1,5 @@
+"""shapefilter inspect"""
+
+from typer import Typer
+
+commands = Typer()

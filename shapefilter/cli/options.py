@@ -1,0 +1,41 @@
+"""Arguments and options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+class Method(StrEnum):
+    default = "default"
+    paper = "paper"
+
+
+Candidates = Annotated[list[str], Argument(help="Mesh files, folders or globs.")]
+Unlike = Annotated[
+    list[str] | None, Option(metavar="MESH", help="A counter-example. Repeat it for each.")
+]
+Top = Annotated[int | None, Option(min=1, metavar="N", help="List only the best N.")]
+Threshold = Annotated[
+    float | None, Option(metavar="SCORE", help="Accept from this score up, not the learned one.")
+]
+Up = Annotated[str, Option(metavar="AXIS", help="The meshes' up axis: x, y, z, -x, -y or -z.")]
+MethodOption = Annotated[Method, Option(help="'paper' is the published method, as written.")]
+FormatOption = Annotated[Format, Option("--format", help="How to print the results.")]
+Report = Annotated[
+    Path | None, Option(metavar="FILE.html", help="Also write a page with pictures of the result.")
+]
+Strict = Annotated[bool, Option("--strict", help="Fail if any candidate cannot be read.")]
+Workers = Annotated[
+    int | None, Option(min=1, metavar="N", help="Processes to use. [default: all cores]")
+]
+CacheDir = Annotated[
+    Path | None, Option(metavar="DIR", help="The cache's folder. [default: the user's cache]")
+]

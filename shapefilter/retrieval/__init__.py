@@ -1,0 +1,1 @@
+"""Ranking, accepting, saved filters and the index."""

@@ -1,0 +1,27 @@
+"""No test touches the user's own cache or saved filters."""
+
+import os
+
+import pytest
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_folders(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SHAPEFILTER_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SHAPEFILTER_FILTER_DIR", str(tmp_path_factory.mktemp("filters")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def shapes(tmp_path_factory):
+    """A folder with one subfolder of eight generated meshes per kind. Tests must not change it."""
+    from shapefilter.synthetic.shapes import write_collection
+
+    kinds = ["humanoid.standing", "humanoid.sitting", "humanoid.arms_up", "chair.low", "chair.tall"]
+    folder = tmp_path_factory.mktemp("generated") / "shapes"
+    write_collection(folder, kinds, 8)
+    return folder
