@@ -16,6 +16,7 @@ _HOMES = {
     "load_mesh": "mesh",
     "Ranking": "retrieval.ranking",
     "rank": "retrieval.query",
+    "reeb_graphs": "reeb.export",
 }
 __all__ = sorted(_HOMES)
 
