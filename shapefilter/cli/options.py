@@ -39,3 +39,6 @@ Workers = Annotated[
 CacheDir = Annotated[
     Path | None, Option(metavar="DIR", help="The cache's folder. [default: the user's cache]")
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Read the meshes on this Dask cluster.")
+]
