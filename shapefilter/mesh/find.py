@@ -1,13 +1,14 @@
 """Turn files, folders and globs into a list of mesh files."""
 
 # Paths stay strings here: pathlib would take most of the time on a large folder.
-# ruff: noqa: PTH111, PTH112, PTH113, PTH118, PTH120, PTH122, PTH206
+# ruff: noqa: PTH111, PTH112, PTH113, PTH118, PTH114, PTH120, PTH206
 
 import os
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,8 +44,16 @@ def find_meshes(inputs: str | os.PathLike | Iterable[str | os.PathLike]) -> list
         name for name in names if extension(name) not in SIDE_FILES or not os.path.isfile(name)
     ]
     files: dict[str, MeshFile] = {}
+    real_folder = cache(os.path.realpath)
+
+    def located(path: str) -> _Found:
+        if os.path.islink(path):
+            return _Found(path, os.path.realpath(path))
+        folder, name = os.path.split(path)
+        return _Found(path, os.path.join(real_folder(folder), name))
+
     for name in wanted or names:
-        root, found = _expand(os.fspath(name))
+        root, found = _expand(os.fspath(name), located)
         for path, real in found:
             known = files.get(real)
             if known is None:
@@ -58,16 +67,16 @@ def _holds(folder: str, path: str) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
-def _expand(name: str) -> tuple[str, list[_Found]]:
+def _expand(name: str, located: Callable[[str], _Found]) -> tuple[str, list[_Found]]:
     """One input's root and files."""
     if not os.path.lexists(name):
         name = os.path.expanduser(name)
     if os.path.isdir(name):
         root, found = name, list(_meshes_in(name))
     elif os.path.lexists(name):
-        root, found = os.path.dirname(name) or os.curdir, [_Found(name, os.path.realpath(name))]
+        root, found = os.path.dirname(name) or os.curdir, [located(name)]
     elif _WILDCARD.search(name):
-        root, found = _glob(name)
+        root, found = _glob(name, located)
     else:
         raise ShapefilterError(f"{printable(name) or repr(name)}: no such file or folder")
     if not found:
@@ -137,7 +146,7 @@ def _meshes_in(top: str) -> Iterator[_Found]:
     yield from links
 
 
-def _glob(pattern: str) -> tuple[str, list[_Found]]:
+def _glob(pattern: str, located: Callable[[str], _Found]) -> tuple[str, list[_Found]]:
     """The folder before the first wildcard, and the meshes in what matches.
 
     Unlike the standard `glob`, `**` survives link loops, and a real name wins in every part.
@@ -157,7 +166,7 @@ def _glob(pattern: str) -> tuple[str, list[_Found]]:
             found += _meshes_in(path)
             covered = os.path.join(path, "")
         elif names_a_mesh(path):
-            found.append(_Found(path, os.path.realpath(path)))
+            found.append(located(path))
     return root or os.curdir, found
 
 
@@ -173,14 +182,15 @@ def _matches(folder: str, part: str) -> list[str]:
         entries = _entries(folder)
     except OSError as error:
         raise ShapefilterError(f"{printable(folder)}: {error.strerror}") from error
+    start, pattern = os.path.join(folder, ""), _lower_extension(part)
     return [
-        os.path.join(folder, entry.name)
+        start + entry.name
         for entry in entries
         if (part.startswith(".") or not _is_clutter(entry.name))
-        and fnmatch(_lower_extension(entry.name), _lower_extension(part))
+        and fnmatch(_lower_extension(entry.name), pattern)
     ]
 
 
 def _lower_extension(name: str) -> str:
-    stem, ending = os.path.splitext(name)
-    return stem + ending.lower() if names_a_mesh(name) else name
+    stem, dot, ending = name.rpartition(".")
+    return stem + dot + ending.lower() if names_a_mesh(name) else name

@@ -13,8 +13,10 @@ import numpy as np
 
 from shapefilter.mesh.formats import READERS, UNREAD, extension, may_have_companions
 from shapefilter.mesh.model import Mesh, MeshError, RefusalError
-from shapefilter.mesh.source import Source, as_text, read_content
+from shapefilter.mesh.source import GZIP_MAGIC, Source, as_text, read_bytes, read_content
 
+_LARGE_FILE = 64 << 20
+_HEADER_BYTES = 1 << 20
 _NOT_MESHES = {
     rb"version https://git-lfs": "a Git LFS pointer, not the mesh. Fetch it with `git lfs pull`",
     rb"(?i)\s*<(!doctype html|html|head|body)": "a web page, not a mesh. Download it again",
@@ -43,6 +45,7 @@ def load_mesh(path: str | os.PathLike, *, root: str | os.PathLike | None = None)
         reader = _reader(source.path)
         from shapefilter.mesh.clean import clean
 
+        _screen(reader, source)
         data = read_content(source.path)
         start = data[:256]
         try:
@@ -111,6 +114,14 @@ def _reader(path: Path) -> ModuleType:
     if ending in UNREAD:
         raise RefusalError(f"{ending.upper()} is not read. Export it as GLB, OBJ, PLY or STL")
     raise RefusalError(f"a mesh file's name must end in one of: .{', .'.join(READERS)}")
+
+
+def _screen(reader: ModuleType, source: Source) -> None:
+    """Refuse a large file unread, if its header shows that it is past the limits."""
+    if hasattr(reader, "check_counts") and source.path.stat().st_size > _LARGE_FILE:
+        start = read_bytes(source.path, _HEADER_BYTES)
+        if not start.startswith(GZIP_MAGIC):
+            reader.check_counts(start, source)
 
 
 def _true_kind(start: bytearray, path: Path) -> str | None:

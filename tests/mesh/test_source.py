@@ -83,15 +83,38 @@ def test_only_gltf_and_vrml_have_companions():
     assert not may_have_companions("a.obj") and companion_files("absent.obj") == []
 
 
-def test_a_gzip_bomb_is_refused_without_being_held(tmp_path):
-    load(tmp_path, "warm.wrl", CUBE)
-    bomb = gzip.compress(b" " * (16 << 20)) * 25
+def refusal_memory(path, cause):
+    """The peak bytes of a refusal, once its reader is imported."""
+    with pytest.raises(MeshError, match=cause):
+        load_mesh(path)
     tracemalloc.start()
-    with pytest.raises(MeshError, match="once decompressed"):
-        load(tmp_path, "a.wrl", bomb)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 100 << 20
+    try:
+        with pytest.raises(MeshError):
+            load_mesh(path)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_gzip_bomb_is_refused_without_being_held(tmp_path):
+    (tmp_path / "a.wrl").write_bytes(gzip.compress(b" " * (16 << 20)) * 25)
+    assert refusal_memory(tmp_path / "a.wrl", "once decompressed") < 100 << 20
+
+
+@pytest.mark.parametrize("ending", ["off", "ply", "stl", "glb"])
+def test_too_many_faces_are_refused_from_the_header(tmp_path, ending):
+    faces, glb = 40_000_000, Gltf(np.eye(3), [[0, 1, 2]])
+    glb.tree["accessors"][1]["count"] = 3 * faces
+    header = {
+        "off": b"OFF 3 %d 0\n" % faces,
+        "ply": b"ply\nformat ascii 1.0\nelement face %d\nend_header\n" % faces,
+        "stl": bytes(80) + faces.to_bytes(4, "little"),
+        "glb": glb.glb(),
+    }[ending]
+    path = tmp_path / f"a.{ending}"
+    path.write_bytes(header)
+    os.truncate(path, 200 << 20)
+    assert refusal_memory(path, "30,000,000 triangles") < 10 << 20
 
 
 def test_large_gzip_content_is_read_whole(tmp_path, monkeypatch):

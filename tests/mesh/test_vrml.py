@@ -150,6 +150,7 @@ def chain(first, later, count):
         (f"{NEW}{CUBE} Shape {{ geometry NurbsSurface {{}} }}", "'NurbsSurface' node"),
         (f"{OLD}Cube {{}} IndexedTriangleStripSet {{}}", "'IndexedTriangleStripSet' node"),
         (f'{NEW}EXTERNPROTO Tree [] "tree.wrl" {CUBE} Tree {{}}', "'Tree' node"),
+        (f"{NEW}{CUBE} Group {{ child {BIG} }}", "'child' of a Group node is unknown"),
         (f"{NEW}{CUBE} USE nothing", "USE 'nothing'"),
         (f"{NEW}DEF a Group {{ children [{CUBE} USE a] }}", "USE 'a'"),
         (f"{OLD}Cube {{}} Transform {{ children Cube {{}} }}", "first line says VRML 1.0"),

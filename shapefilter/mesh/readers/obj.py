@@ -46,7 +46,7 @@ def read(data: bytearray, source: Source) -> Polygons:
         del data[-1]
     if b"\0" in data:
         raise RefusalError("it holds zero bytes, so it is damaged or is not OBJ text")
-    if b"\\" in data:
+    if b"\\" in data and re.search(rb"\\[ \t]*+[\r\n]", data):
         data = bytearray(_CONTINUED.sub(lambda lines: lines[0].translate(_BLANK_OUT), data))
     last_line = _unfinished_line(data)
     if _is_cut(last_line):

@@ -20,6 +20,13 @@ _HEADER = re.compile(
 )
 
 
+def check_counts(start: bytearray, source: Source) -> None:
+    """Refuse a header that announces too much."""
+    if header := _HEADER.match(as_text(start)):
+        limits.VERTICES.check(int(header["vertices"] or 0))
+        limits.TRIANGLES.check(int(header["faces"] or 0))
+
+
 def read(data: bytearray, source: Source) -> Polygons:
     """Read text OFF. What follows a vertex or a face on its line, such as a colour, is ignored."""
     data = as_text(data)
@@ -31,8 +38,7 @@ def read(data: bytearray, source: Source) -> Polygons:
         raise RefusalError("it does not start with OFF and the numbers of vertices and faces")
     count, faces, edges = (int(header[name] or 0) for name in ("vertices", "faces", "edges"))
     width = 4 if header["weighted"] else 3
-    limits.VERTICES.check(count)
-    limits.TRIANGLES.check(faces)
+    check_counts(data, source)
     table = read_table(data, header.end())
     lines = len(table.starts) - 1
     starts = table.starts[: count + faces + 1]

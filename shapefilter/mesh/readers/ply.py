@@ -46,6 +46,12 @@ class _Element(NamedTuple):
 _Column = tuple[np.ndarray, np.ndarray]
 
 
+def check_counts(start: bytearray, source: Source) -> None:
+    """Refuse a header that announces too much."""
+    for element in _header(as_text(start))[1]:
+        _wanted(element)
+
+
 def read(data: bytearray, source: Source) -> Polygons:
     """Read the vertex, face and tristrips elements of a PLY file, and step over the others."""
     data = as_text(data)

@@ -29,12 +29,22 @@ _HOLE = bytes(256)  # longer than the zeros that pad a name
 _DONE, _BAD_COORDINATE, _SHORT_FACET, _FULL = range(4)
 
 
+def check_counts(start: bytearray, source: Source) -> None:
+    """Refuse a binary header that announces too much."""
+    if not _TEXT.search(start[:1024]):
+        limits.TRIANGLES.check(_announced(start))
+
+
 def read(data: bytearray, source: Source) -> Polygons:
     """Read STL. Normals and colours are ignored."""
-    count = int.from_bytes(data[_HEADER_SIZE - 4 : _HEADER_SIZE], "little")
+    count = _announced(data)
     if len(data) != _HEADER_SIZE + count * _FACET.itemsize and _TEXT.search(data[:1024]):
         return _read_text(as_text(data))
     return _read_binary(data, count)
+
+
+def _announced(data: bytearray) -> int:
+    return int.from_bytes(data[_HEADER_SIZE - 4 : _HEADER_SIZE], "little")
 
 
 def _read_binary(data: bytearray, count: int) -> Polygons:

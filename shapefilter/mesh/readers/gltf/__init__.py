@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from shapefilter.mesh.model import Polygons, RefusalError
-from shapefilter.mesh.readers.gltf.document import Document, read_without_binary
+from shapefilter.mesh.readers.gltf.document import GLB_MAGIC, Document, read_without_binary
 from shapefilter.mesh.readers.gltf.nodes import SceneBuilder
 from shapefilter.mesh.scene import flatten
 from shapefilter.mesh.source import Source
@@ -17,10 +17,21 @@ def read(data: bytearray, source: Source) -> Polygons:
     return flatten(scene)
 
 
+def check_counts(start: bytearray, source: Source) -> None:
+    """Refuse a GLB file whose JSON announces too much."""
+    if start.startswith(GLB_MAGIC):
+        with _schema():
+            SceneBuilder(_outline(source)).check_counts()
+
+
 def locate_companions(source: Source) -> None:
     """Note the external buffers in `source`."""
     with _schema():
-        Document(read_without_binary(source.path), source, with_binary=False).locate_buffers()
+        _outline(source).locate_buffers()
+
+
+def _outline(source: Source) -> Document:
+    return Document(read_without_binary(source.path), source, with_binary=False)
 
 
 @contextmanager

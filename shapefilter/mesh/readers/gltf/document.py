@@ -14,7 +14,7 @@ from shapefilter.mesh import limits
 from shapefilter.mesh.model import RefusalError, quoted
 from shapefilter.mesh.source import Source, as_text, read_bytes, read_content
 
-_MAGIC = b"glTF"
+GLB_MAGIC = b"glTF"
 _JSON_START = 20
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
@@ -29,7 +29,7 @@ def _word(data: bytearray, at: int) -> int:
 def read_without_binary(path: Path) -> bytearray:
     """A file's content, up to the end of the JSON if it is GLB."""
     start = read_bytes(path, _JSON_START)
-    if start.startswith(_MAGIC):
+    if start.startswith(GLB_MAGIC):
         return read_bytes(path, _JSON_START + _word(start, 12))
     return read_content(path)
 
@@ -51,7 +51,7 @@ class Document:
         self._files: dict[str, memoryview] = {}
         self._size = len(data)
         self._numbers = limits.Tally(limits.NUMBERS)
-        if data.startswith(_MAGIC):
+        if data.startswith(GLB_MAGIC):
             data = self._split(data, with_binary)
         try:
             self.tree = json.loads(

@@ -30,17 +30,21 @@ class SceneBuilder:
         self._meshes: dict[tuple, Group] = {}
         self._skins: dict[int, np.ndarray] = {}
 
+    def check_counts(self) -> None:
+        """Refuse meshes that announce too much, without touching their data."""
+        meshes = self._document.tree.get("meshes", [])
+        limits.TRIANGLES.check(sum(self._size(p) for m in meshes for p in m.get("primitives", [])))
+
     def build(self) -> Group:
         """The default scene; failing that the first, all top nodes, or all meshes."""
         document, tree = self._document, self._document.tree
-        meshes = tree.get("meshes", [])
-        limits.TRIANGLES.check(sum(self._size(p) for m in meshes for p in m.get("primitives", [])))
+        self.check_counts()
         if tree.get("scenes"):
             roots = document.item("scenes", tree.get("scene") or 0).get("nodes", [])
         elif tree.get("nodes"):
             roots = [i for i in range(len(tree["nodes"])) if i not in self._parents]
         else:
-            return Group([self._mesh(i, None, None) for i in range(len(meshes))])
+            return Group([self._mesh(i, None, None) for i in range(len(tree.get("meshes", [])))])
         return Group([self._node(natural(root), 1) for root in roots] + self._skinned)
 
     @cached_property

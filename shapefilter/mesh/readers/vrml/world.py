@@ -25,6 +25,7 @@ _NO_SURFACE = re.compile(
 _GROUPS = ("Group", "Anchor", "Billboard", "Collision", "Transform")
 _OLD_SEPARATORS = ("Separator", "WWWAnchor")
 _OLD_GROUPS = (*_OLD_SEPARATORS, "TransformSeparator", "Group", "Switch", "LOD")
+_UNSEEN_FIELDS = ("appearance", "material", "proxy", "metadata")
 _ALL_CHILDREN = -3
 _NOTHING = Group([])
 
@@ -169,6 +170,10 @@ class World:
 def _shown(node: Node) -> list[Node]:
     """The children that are drawn: a Switch's choice, the finest level of an LOD, or all."""
     field = {"Shape": "geometry", "Switch": "choice", "LOD": "level"}.get(node.kind, "children")
+    for other, value in node.fields.items():
+        first = value[0] if isinstance(value, list) and value else value
+        if isinstance(first, Node) and other not in (field, "children", *_UNSEEN_FIELDS):
+            raise node.fault(quoted(other), "is unknown, and may hold geometry")
     children = node.nodes(field) + (node.nodes("children") if field != "children" else [])
     if node.kind == "Switch":
         choice = int(
