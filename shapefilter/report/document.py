@@ -21,14 +21,16 @@ _SIGNATURE_WITHIN = 4096
 
 def check_report_path(path: str | os.PathLike) -> None:
     """Refuse a path that a report cannot or must not take. Call it before long work."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise ShapefilterError(f"{path}: a report's name must end in .html, as report.html does.")
-    check_replaceable(path, _SIGNATURE, "report")
+    check_output_path(path, "report", (".html", ".htm"), _SIGNATURE)
 
 
-def check_replaceable(path: str | os.PathLike, signature: bytes, kind: str) -> None:
+def check_output_path(
+    path: str | os.PathLike, kind: str, suffixes: tuple[str, ...], signature: bytes
+) -> None:
     """Refuse a path unless it is free, empty, or a file with `signature` near its start."""
     path = Path(path)
+    if path.suffix.lower() not in suffixes:
+        raise ShapefilterError(f"{path}: the name of a {kind} must end in {suffixes[0]}.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise ShapefilterError(f"{path}: {folder} is not a folder that you can write to.")
@@ -40,7 +42,7 @@ def check_replaceable(path: str | os.PathLike, signature: bytes, kind: str) -> N
         if not start or signature in start:
             return
     raise ShapefilterError(
-        f"{path} exists and is not a shapefilter {kind}. Choose another name, or remove it."
+        f"{path} exists and is not a {kind} that shapefilter wrote. Choose another name."
     )
 
 

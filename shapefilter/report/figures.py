@@ -34,7 +34,9 @@ def new_figure(
     )
 
 
-def save_figure(figure: Figure, path: str | os.PathLike) -> None:
+def save_figure(
+    figure: Figure, path: str | os.PathLike, metadata: dict[str, str] | None = None
+) -> None:
     """Write a PNG, SVG or PDF file atomically. The suffix picks the format.
 
     Titles and labels are drawn literally, never as mathtext or TeX, so they may hold users' text.
@@ -44,7 +46,7 @@ def save_figure(figure: Figure, path: str | os.PathLike) -> None:
         raise unknown_choice(f"figure format for {path}:", kind, FORMATS)
     _keep_text_literal(figure)
     with rc_context({"text.usetex": False}), atomic_write(path) as file:
-        figure.savefig(file, format=kind)
+        figure.savefig(file, format=kind, metadata=metadata)
 
 
 def _keep_text_literal(figure: Figure) -> None:

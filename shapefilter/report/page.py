@@ -1,12 +1,48 @@
-"""The page of a ranking."""
+"""The page of a ranking: pictures, a threshold to move, and ticks that give the next command."""
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
+import numpy as np
+
+from shapefilter.mesh import MeshFile
+from shapefilter.progress import progress_bar
 from shapefilter.report.document import check_report_path, write_page
-from shapefilter.retrieval.ranking import Ranking
+from shapefilter.report.legend import FUNCTION_TITLES, KIND_COLOURS
+from shapefilter.report.shells import as_argument, posix_line, powershell_line, without_options
+from shapefilter.retrieval.ranking import Explanation, Ranking
+from shapefilter.retrieval.sources import Skipped, Source, content_key, name_of
+from shapefilter.retrieval.workers import map_shapes
+from shapefilter.text import csv_text, printable
 
 __all__ = ["check_report_path", "write_report"]
+
+TOP_DRAWN = 100
+SAMPLE_DRAWN = 20  # from further down, so that a low threshold can be judged by eye too
+EXAMPLES_DRAWN = 12  # and as many counter-examples
+_FACES_PER_PAGE = 600_000
+_FACES_PER_MODEL = 20_000
+
+
+@dataclass
+class _Card:
+    """An example or a candidate. It has a portrait once it is drawn, or else maybe a `problem`."""
+
+    source: Source
+    drawn: bool = True
+    mark: str | None = None  # "good" for an example and "bad" for a counter-example
+    rank: int | None = None  # from 0, among all the candidates
+    score: float | None = None
+    why: Explanation | None = None
+    portrait: Any = None
+    problem: str = ""
+
+    @property
+    def name(self) -> str:
+        return name_of(self.source)
 
 
 def write_report(
@@ -17,6 +53,112 @@ def write_report(
     command: Sequence[str] | None = None,
     good: Sequence[str] = ("--like",),
     bad: Sequence[str] = ("--unlike",),
+    workers: int | None = None,
+    progress: bool | None = None,
 ) -> None:
-    """Write one self-contained HTML file."""
-    write_page(path, "ranking.html", title=title, rows=ranking[:100], skipped=ranking.skipped)
+    """Write one self-contained HTML file. It may replace an earlier report, but no other file.
+
+    The page's next command is `command`, then `good` or `bad` and the path of each ticked shape.
+    """
+    check_report_path(path)
+    from shapefilter.report.portraits import packed, short_names
+
+    order = np.argsort(-ranking.all_scores, kind="stable")
+    scores = ranking.all_scores[order]
+    examples = [
+        _Card(source, place < EXAMPLES_DRAWN, mark)
+        for mark, sources in (("good", ranking.examples), ("bad", ranking.counter_examples))
+        for place, source in enumerate(sources)
+    ]
+    candidates = _candidates(ranking, order)
+    cards = examples + candidates
+    _draw([card for card in cards if card.drawn], ranking.up, workers, progress)
+
+    low, high = (scores[-1], scores[0]) if len(scores) else (0, 1)
+    digits = max(3, 2 - int(np.floor(np.log10(high - low or 1))))
+    rows = zip((name_of(ranking.sources[i]) for i in order), scores.tolist(), strict=True)
+    data = {
+        "scores": scores.tolist(),
+        "rows": csv_text(rows).split("\n")[:-1],
+        "threshold": float(np.nan_to_num(ranking.threshold, posinf=high + 1, neginf=low - 1)),
+        "digits": digits,
+        "shapes": [_facts(card, good, bad) for card in cards],
+        "command": _command(ranking, command, good, bad) if command else None,
+        "colours": KIND_COLOURS,
+    }
+    write_page(
+        path,
+        "ranking.html",
+        scripts=("viewer.js", "ranking.js"),
+        title=title,
+        ranking=ranking,
+        skipped=ranking.skipped,
+        examples=examples,
+        candidates=candidates,
+        top_drawn=TOP_DRAWN if len(candidates) < len(ranking) else None,
+        labels=short_names([card.name for card in cards if card.drawn]),
+        digits=digits,
+        functions=FUNCTION_TITLES,
+        colours=KIND_COLOURS,
+        windows=os.name == "nt",
+        data=packed(data),
+    )
+
+
+def _candidates(ranking: Ranking, order: np.ndarray) -> list[_Card]:
+    """The rows to draw: all of a few, or the top ones and then ever fewer of the rest."""
+    places = np.arange(len(ranking))
+    if len(ranking) > TOP_DRAWN + SAMPLE_DRAWN:
+        sample = np.geomspace(TOP_DRAWN, len(ranking), SAMPLE_DRAWN + 1)[1:].round().astype(int)
+        places = np.union1d(places[:TOP_DRAWN], sample - 1)
+    ranks, picked = np.argsort(order), replace(ranking, order=ranking.order[places])
+    return [
+        _Card(row.source, rank=int(ranks[at]), score=row.score, why=picked.explain(place))
+        for place, (at, row) in enumerate(zip(picked.order, picked, strict=True))
+    ]
+
+
+def _draw(cards: list[_Card], up: str, workers: int | None, progress: bool | None) -> None:
+    from shapefilter.report.portraits import portrait
+
+    faces = min(_FACES_PER_MODEL, _FACES_PER_PAGE // max(len(cards), 1))
+    task = partial(portrait, up=up, max_faces=faces)
+    with progress_bar("Drawing the report", len(cards), progress) as advance:
+        for at, result in map_shapes(task, [card.source for card in cards], workers):
+            if isinstance(result, Skipped):
+                cards[at].problem = result.cause
+            else:
+                cards[at].portrait = result
+            advance(1)
+
+
+def _facts(card: _Card, good: Sequence[str], bad: Sequence[str]) -> dict[str, Any]:
+    """What ranking.js knows of a card. Copies share a `key`, and so they share one tick."""
+    path = as_argument(card.name)
+    is_file = isinstance(card.source, MeshFile)
+    return {
+        "name": printable(card.name),
+        "key": content_key(card.source) or f"{card.mark if not is_file else ''}:{card.name}",
+        "mark": card.mark,
+        "rank": card.rank,
+        "nearest": card.why and card.why.nearest,
+        "kernels": card.why and [(k, round(v, 5)) for k, v in card.why.contributions.items()],
+        "faces": card.portrait and card.portrait.faces,
+        "problem": printable(card.problem),
+        "words": {"good": _lines([*good, path]), "bad": _lines([*bad, path])} if is_file else None,
+    }
+
+
+def _command(
+    ranking: Ranking, command: Sequence[str], good: Sequence[str], bad: Sequence[str]
+) -> dict[str, Any]:
+    """The command as given and, if it names the examples, without them, for when they change."""
+    files = (source for source in ranking.sources if isinstance(source, MeshFile))
+    paths = {path for file in files for path in file}
+    words = [as_argument(word) if word in paths else word for word in map(os.fspath, command)]
+    bare = without_options(words, good, bad)
+    return {"given": _lines(words), "bare": _lines(bare) if bare != words else None}
+
+
+def _lines(words: Sequence[str]) -> dict[str, str]:
+    return {"posix": posix_line(words), "powershell": powershell_line(words)}

@@ -7,22 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from shapefilter.errors import ShapefilterError, unknown_choice
+from shapefilter.errors import ShapefilterError
 from shapefilter.jit import compiled
 from shapefilter.mesh import Mesh
+from shapefilter.mesh.up import up_vector
 
 MAX_SIZE = 4096
 CLAY = (0.64, 0.74, 0.87)
 
-# For each up axis, the file's directions that point right, up and towards the viewer.
-_UPRIGHT = {
-    "x": ((0, -1, 0), (1, 0, 0), (0, 0, 1)),
-    "y": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
-    "z": ((1, 0, 0), (0, 0, 1), (0, -1, 0)),
-    "-x": ((0, 1, 0), (-1, 0, 0), (0, 0, 1)),
-    "-y": ((-1, 0, 0), (0, -1, 0), (0, 0, 1)),
-    "-z": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
-}
 _THREE_QUARTERS = 35.0
 _FILL = 0.92
 _FACING_SAMPLE = 4000
@@ -52,11 +44,9 @@ class View:
 
         Without an azimuth, take a three-quarter view of what seems to be the shape's front.
         """
-        if up not in _UPRIGHT:
-            raise unknown_choice("up axis", up, _UPRIGHT)
         if not 1 <= size <= MAX_SIZE:
             raise ShapefilterError(f"The image size must be 1 to {MAX_SIZE} pixels, not {size}.")
-        upright = np.array(_UPRIGHT[up], float)
+        upright = _upright(up_vector(up))
         if azimuth is None:
             sample = mesh.faces[:: len(mesh.faces) // _FACING_SAMPLE + 1]
             azimuth = _front(mesh.vertices[sample] @ upright.T) + _THREE_QUARTERS
@@ -99,9 +89,7 @@ def render(
     )
     points = 2 * view.project(mesh.vertices)  # Two samples a pixel each way, for antialiasing.
     faces = np.array(mesh.faces, np.int64, order="C")
-    shape = (2 * view.size, 2 * view.size)
-    nearest, depth = np.full(shape, -1, np.int32), np.full(shape, np.inf, np.float32)
-    _rasterise(points, faces, nearest, depth)
+    nearest, depth = _nearest_faces(points, faces, 2 * view.size)
 
     visible = np.zeros(len(faces) + 1, bool)
     visible[nearest] = True
@@ -113,12 +101,36 @@ def render(
     return image
 
 
+def visible_points(mesh: Mesh, view: View) -> tuple[np.ndarray, np.ndarray]:
+    """The (size, size) mask of the pixels that `render` covers, and the (n, 3) points they show."""
+    faces = np.array(mesh.faces, np.int64, order="C")
+    _, depth = _nearest_faces(2 * view.project(mesh.vertices), faces, 2 * view.size)
+    depth = depth.reshape(view.size, 2, view.size, 2).min(axis=(1, 3)) / 2
+    mask = np.isfinite(depth)
+    seen = np.column_stack([np.argwhere(mask)[:, ::-1] + 0.5, depth[mask]])
+    return mask, (seen - view.offset) @ np.linalg.inv(view.matrix).T
+
+
 def thumbnail(mesh: Mesh, size: int = 192, up: str = "y") -> bytes:
     """A three-quarter view with a transparent background, as the contents of a WebP file."""
     file = io.BytesIO()
     picture = Image.fromarray(render(mesh, View.of(mesh, size, up=up)))
     picture.save(file, "WEBP", quality=82, method=1)
     return file.getvalue()
+
+
+def _nearest_faces(
+    points: np.ndarray, faces: np.ndarray, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    nearest, depth = np.full((size, size), -1, np.int32), np.full((size, size), np.inf, np.float32)
+    _rasterise(points, faces, nearest, depth)
+    return nearest, depth
+
+
+def _upright(up: np.ndarray) -> np.ndarray:
+    """Rows: the file's directions that point right, up and towards the viewer."""
+    towards = np.array([0, -up[2], 1 - abs(up[2])])
+    return np.array([np.cross(up, towards), up, towards])
 
 
 def _palette(colours: ArrayLike, count: int, owner: str) -> np.ndarray:

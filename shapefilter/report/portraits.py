@@ -1,0 +1,81 @@
+"""What a page shows of one shape: a thumbnail, and a small model to turn with its six graphs."""
+
+import base64
+import gzip
+import json
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shapefilter.mesh.coarsen import coarsen
+from shapefilter.reeb.export import to_networkx
+from shapefilter.reeb.graphs import analyse
+from shapefilter.report.render import View, thumbnail
+from shapefilter.retrieval.sources import Source, mesh_of
+from shapefilter.threads import one_thread
+
+MODEL_RADIUS = 2000  # a model's coordinates are whole numbers, within this distance of zero
+_THUMBNAIL_SIZE = 256
+
+
+class Portrait(NamedTuple):
+    """`thumbnail` is a WebP file, and `model` is what viewer.js reads."""
+
+    thumbnail: bytes
+    model: str
+    faces: int  # of the whole mesh
+
+
+def portrait(source: Source, up: str, max_faces: int) -> Portrait:
+    """Read a shape and draw it. The model's x runs right, y down and z away from the viewer."""
+    mesh = mesh_of(source)
+    with one_thread():
+        graphs = to_networkx(analyse(mesh, up))
+        small = coarsen(mesh, max_faces)
+        view = View.of(mesh, up=up, elevation=0)
+        picture = thumbnail(mesh, _THUMBNAIL_SIZE, up)
+    centre = np.array([view.size / 2, view.size / 2, 0])
+    scale = MODEL_RADIUS / np.linalg.norm(view.project(mesh.vertices) - centre, axis=1).max()
+
+    def placed(points: Any) -> np.ndarray:
+        return np.rint((view.project(points) - centre) * scale).astype(int)
+
+    # In the order of first use, vertices and their numbers change by small steps, which pack well.
+    used = small.faces.ravel()[np.sort(np.unique(small.faces, return_index=True)[1])]
+    numbers = np.zeros(len(small.vertices), int)
+    numbers[used] = np.arange(len(used))
+    model = {
+        "radius": MODEL_RADIUS,
+        "steps": np.diff(placed(small.vertices[used]).T, prepend=0).tolist(),
+        "cornerSteps": np.diff(numbers[small.faces].ravel(), prepend=0).tolist(),
+        "graphs": {
+            name: {
+                "points": placed([[n[axis] for axis in "xyz"] for n in g.nodes.values()]).tolist(),
+                "kinds": [node["kind"] for node in g.nodes.values()],
+                "edges": list(g.edges),
+            }
+            for name, g in graphs.items()
+        },
+    }
+    return Portrait(picture, packed(model), len(mesh.faces))
+
+
+def packed(value: Any) -> str:
+    """JSON, gzipped and in base 64, which is also safe anywhere in HTML."""
+    text = json.dumps(value, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode()
+
+
+def short_names(names: Sequence[str]) -> dict[str, str]:
+    """Each path's file name, with as many of its folders as it takes to tell it from the others."""
+    waiting, short, depth = {name: PurePath(name).parts for name in names}, {}, 1
+    while waiting:
+        counts = Counter(parts[-depth:] for parts in waiting.values())
+        for name, parts in list(waiting.items()):
+            if counts[parts[-depth:]] == 1 or depth >= len(parts):
+                short[name] = str(PurePath(*waiting.pop(name)[-depth:]))
+        depth += 1
+    return short

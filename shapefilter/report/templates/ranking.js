@@ -1,0 +1,226 @@
+// The ranking page. Users' text reaches it already quoted, and is only ever set as text.
+
+const BINS = 48;
+const KERNELS_SHOWN = 8;
+
+const $ = (id) => document.getElementById(id);
+const count = (number) => number.toLocaleString("en");
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
+const data = await unpack($("data").value);
+const { scores, shapes } = data;
+const fixed = (score) => score.toFixed(data.digits);
+for (const card of document.querySelectorAll(".card")) shapes[card.dataset.shape].card = card;
+const drawn = shapes.filter((shape) => shape.card);
+const candidates = drawn.filter((shape) => shape.rank !== null);
+
+// Ticks, by the shapes' keys. Examples start ticked.
+const given = new Map(shapes.filter((shape) => shape.mark).map((shape) => [shape.key, shape.mark]));
+let marks = new Map(given);
+let threshold = data.threshold;
+let opened = null;
+
+// The histogram and the threshold
+
+const low = Math.min(scores.at(-1) ?? 0, threshold);
+const span = 1.02 * (Math.max(scores[0] ?? 1, threshold) - low) || 1;
+const bars = drawHistogram();
+
+function drawHistogram() {
+  const counts = Array(BINS).fill(0);
+  for (const score of scores) counts[Math.floor((BINS * (score - low)) / span)]++;
+  const most = Math.max(...counts, 1);
+  const height = most > 100 ? Math.log1p : Number;
+  $("scale").textContent = most > 100 ? "counts on a log scale" : "";
+  $("low").textContent = fixed(low);
+  $("high").textContent = fixed(low + span);
+  Object.assign($("slider"), { min: low, max: low + span });
+  return counts.map((number, bin) => {
+    const title = `${count(number)} from ${fixed(low + (span * bin) / BINS)}`;
+    const bar = element("div", { title });
+    bar.style.height = `${(100 * height(number)) / height(most)}%`;
+    $("cut").before(bar);
+    return bar;
+  });
+}
+
+function acceptedCount() {
+  const first = scores.findIndex((score) => score < threshold);
+  return first < 0 ? scores.length : first;
+}
+
+function setThreshold(value, typed = false) {
+  threshold = value;
+  const accepted = acceptedCount();
+  const share = Math.max(0, Math.min(1, (threshold - low) / span));
+  if (!typed) $("threshold").value = fixed(threshold);
+  $("slider").value = threshold;
+  $("accepted").textContent = count(accepted);
+  $("reset").hidden = threshold === data.threshold;
+  $("cut").style.left = `${100 * share}%`;
+  bars.forEach((bar, bin) => bar.style.setProperty("--cut", `${100 * (share * BINS - bin)}%`));
+  for (const { card, rank } of candidates) card.classList.toggle("rejected", rank >= accepted);
+  const first = candidates.find(({ rank }) => rank >= accepted);
+  $("below").hidden = !first;
+  first?.card.before($("below"));
+  showTicks();
+}
+
+$("slider").oninput = () => setThreshold($("slider").valueAsNumber);
+$("threshold").oninput = () => $("threshold").value && setThreshold($("threshold").valueAsNumber, true);
+$("reset").onclick = () => setThreshold(data.threshold);
+
+// Ticks, the next command and the selection
+
+// One shape for each key, which is a file if any of its copies is.
+const distinct = [...new Set(shapes.map((shape) => shape.key))].map((key) => {
+  const copies = shapes.filter((shape) => shape.key === key);
+  return copies.find((shape) => shape.words) ?? copies[0];
+});
+const isChanged = ({ key }) => marks.get(key) !== given.get(key);
+
+// Once an example changes sides, the command lists them afresh: it may have come from a folder.
+function nextCommand(shell) {
+  const afresh = data.command.bare && distinct.some((shape) => given.has(shape.key) && isChanged(shape));
+  const added = distinct
+    .filter((shape) => shape.words && marks.has(shape.key) && (afresh || isChanged(shape)))
+    .map((shape) => shape.words[marks.get(shape.key)][shell]);
+  return [data.command[afresh ? "bare" : "given"][shell], ...added].join(" ");
+}
+
+// The ranks that the CSV file holds, each with its tick.
+function selection() {
+  const accepted = acceptedCount();
+  const ticks = new Map(candidates.map(({ rank, key }) => [rank, marks.get(key)]));
+  return [...scores.keys()]
+    .filter((rank) => (ticks.get(rank) ? ticks.get(rank) === "good" : rank < accepted))
+    .map((rank) => [rank, ticks.get(rank) ?? ""]);
+}
+
+function showTicks() {
+  const press = (holder, { key }) => {
+    holder.dataset.ticked = marks.get(key) ?? "";
+    for (const button of holder.querySelectorAll("[data-mark]")) {
+      button.setAttribute("aria-pressed", button.dataset.mark === marks.get(key));
+    }
+  };
+  for (const shape of drawn) press(shape.card, shape);
+  if (opened) press($("detail"), opened);
+
+  const changed = distinct.some(isChanged);
+  const ticked = (mark) => [...marks.values()].filter((other) => other === mark).length;
+  const lacksExample = data.command?.bare && !ticked("good");
+  let status = `Tick shapes as good or bad to ${data.command ? "get a better ranking" : "adjust the selection"}.`;
+  if (changed) status = `${ticked("good")} good, ${ticked("bad")} bad.`;
+  if (changed && data.command) {
+    status += lacksExample ? " Tick at least one good shape." : " Run this in the same folder as before.";
+  }
+  $("status").textContent = status;
+  $("clear").hidden = !changed;
+  $("next").hidden = !changed || !data.command || lacksExample;
+  $("command").textContent = $("next").hidden ? "" : nextCommand($("shell").value);
+  $("copy").textContent = "Copy command";
+  $("export").textContent = `Export ${count(selection().length)} as CSV`;
+}
+
+function tick({ key }, mark) {
+  if (marks.get(key) === mark) marks.delete(key);
+  else marks.set(key, mark);
+  showTicks();
+}
+
+$("shell").onchange = showTicks;
+$("clear").onclick = () => {
+  marks = new Map(given);
+  showTicks();
+};
+$("copy").onclick = async () => {
+  getSelection().selectAllChildren($("command"));
+  try {
+    await navigator.clipboard.writeText($("command").textContent);
+    $("copy").textContent = "Copied";
+  } catch {
+    $("copy").textContent = "Selected: now copy it";
+  }
+};
+$("export").onclick = () => {
+  const lines = selection().map(([rank, mark]) => `${data.rows[rank]},${mark}\n`);
+  // Without a byte order mark, Excel would not read the names as UTF-8.
+  const file = new Blob(["\ufeffpath,score,ticked\n", ...lines], { type: "text/csv" });
+  element("a", { href: URL.createObjectURL(file), download: "selection.csv" }).click();
+};
+
+// One shape, close up
+
+const viewer = new Viewer($("view"), data.colours);
+
+async function open(shape) {
+  opened = shape;
+  const facts = shape.faces ? [`${count(shape.faces)} faces`] : [];
+  if (shape.rank === null) {
+    $("detail-title").textContent = shape.mark === "good" ? "Example" : "Counter-example";
+  } else {
+    const score = scores[shape.rank];
+    $("detail-title").textContent = `${count(shape.rank + 1)} of ${count(scores.length)}`;
+    facts.unshift(`Score ${fixed(score)}`, score >= threshold ? "accepted" : "not accepted");
+  }
+  $("detail-name").textContent = shape.name;
+  $("detail-facts").textContent = facts.join(" · ");
+  $("why").hidden = !shape.kernels;
+  if (shape.kernels) explain(shape);
+  showTicks();
+  if (!$("detail").open) $("detail").showModal();
+
+  const model = shape.faces ? await unpack(shape.card.dataset.model) : null;
+  if (opened !== shape) return;
+  const simplified = model && model.cornerSteps.length < 3 * shape.faces;
+  $("hint").textContent = model
+    ? `${simplified ? "Simplified preview. " : ""}Drag to turn, scroll to zoom.`
+    : `Not drawn: ${shape.problem}`;
+  viewer.show(model);
+  showGraph();
+}
+
+function explain({ nearest, kernels }) {
+  const example = shapes[nearest];
+  const picture = example.card?.querySelector("img");
+  Object.assign($("nearest").firstChild, picture ? { src: picture.src } : {}, { hidden: !picture });
+  $("nearest").lastChild.textContent = example.name;
+  $("nearest").onclick = () => example.card && open(example);
+  const largest = Math.max(...kernels.map(([, part]) => Math.abs(part))) || 1;
+  $("kernels").replaceChildren(
+    ...kernels.slice(0, KERNELS_SHOWN).flatMap(([name, part]) => {
+      const bar = element("i");
+      bar.style.width = `${(100 * Math.max(part, 0)) / largest}%`;
+      const value = element("span", { className: "muted", textContent: part.toFixed(3) });
+      return [element("span", { textContent: name }), bar, value];
+    }),
+  );
+}
+
+function showGraph() {
+  viewer.graph = $("function").value;
+  const kinds = viewer.model?.graphs[viewer.graph]?.kinds ?? [];
+  for (const entry of $("legend").children) entry.hidden = !kinds.includes(entry.dataset.kind);
+  viewer.redraw();
+}
+
+const step = (by) => open(drawn.at((drawn.indexOf(opened) + by) % drawn.length));
+$("function").onchange = showGraph;
+$("previous").onclick = () => step(-1);
+$("following").onclick = () => step(1);
+$("close").onclick = () => $("detail").close();
+$("detail").onpointerdown = (event) => event.target === $("detail") && $("detail").close();
+$("detail").onkeydown = (event) => {
+  const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (by && event.target !== $("function")) step(by);
+};
+
+document.onclick = ({ target }) => {
+  const shape = shapes[target.closest(".card")?.dataset.shape] ?? opened;
+  const mark = target.closest("[data-mark]")?.dataset.mark;
+  if (mark) tick(shape, mark);
+  else if (target.closest(".open")) open(shape);
+};
+
+setThreshold(threshold);
