@@ -1,0 +1,161 @@
+"""A filter as one file: an NPZ archive with a JSON header. Nothing in it is trusted."""
+
+import os
+import unicodedata
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shapefilter.errors import ShapefilterError
+from shapefilter.kernels import dictionary
+from shapefilter.mesh.up import up_name
+from shapefilter.retrieval.filters.model import Filter, descriptions_of, freeze, thaw
+from shapefilter.retrieval.filters.shapes import EXAMPLE_FACES, Kept, describe_again
+from shapefilter.retrieval.query import MAX_EXAMPLES
+from shapefilter.retrieval.settings import Work
+from shapefilter.storage.files import load_archive, save_archive
+
+KIND, VERSION = "filter", 1
+SUFFIX = ".shapefilter"
+MAX_NAME = 10_000
+_GROUPS = {"examples": np.float32, "counter_examples": np.float32, "background": np.float16}
+_LARGEST_PACKING_RATIO, _SMALL_BYTES = 50, 256 << 20
+_LARGEST_VALUE = 1e5  # of anything fitted, so that no score overflows
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a listing shows of a filter."""
+
+    name: str
+    examples: list[str]  # the names of their files
+    counter_examples: list[str]
+    background: int  # how many shapes; none means the built-in one
+    up: str
+    file: Path
+
+
+def clean_name(name: object) -> str:
+    """Any text is a name. Spacing, and how accents are encoded, make no difference."""
+    cleaned = unicodedata.normalize("NFC", " ".join(name.split())) if isinstance(name, str) else ""
+    if not 0 < len(cleaned) <= MAX_NAME:
+        raise ShapefilterError(
+            f"A filter's name must be text of 1 to {MAX_NAME:,} letters, not {name!r:.80}."
+        )
+    return cleaned
+
+
+def write_filter(path: str | os.PathLike, saved: Filter) -> None:
+    """Write atomically."""
+    meta: dict[str, Any] = {"name": saved.name, "up": saved.up, "algorithm": dictionary.ALGORITHM}
+    arrays = {**freeze(saved.matcher), "threshold": np.array(saved.threshold)}
+    for group, dtype in _GROUPS.items():
+        shapes: Sequence[Kept] = getattr(saved, group)
+        meta[group] = [[shape.name, len(shape.vertices), len(shape.faces)] for shape in shapes]
+        vertices = np.concatenate([np.empty((0, 3), dtype), *(shape.vertices for shape in shapes)])
+        faces = np.concatenate([np.empty((0, 3), np.int32), *(shape.faces for shape in shapes)])
+        arrays[f"{group}_vertices"] = vertices
+        arrays[f"{group}_face_steps"] = np.diff(faces, axis=0, prepend=np.int32(0))  # packs well
+        arrays[f"{group}_descriptions"] = descriptions_of(shapes)
+    save_archive(path, KIND, VERSION, meta, arrays)
+
+
+def read_filter(path: Path, work: Work) -> Filter:
+    """If another algorithm wrote it, its shapes are described again and it is fitted afresh."""
+    summary, current, groups, arrays = _open(path)
+    like, unlike, background = groups
+    if not current:
+        try:
+            like, unlike = (describe_again(side, work, needed=True) for side in (like, unlike))
+        except ShapefilterError as error:
+            raise ShapefilterError(f"{path}: an example cannot be used ({error})") from error
+        background = describe_again(background, work, needed=False)
+        return Filter.fit(summary.name, summary.up, like, unlike, background)
+    signs = np.repeat([1, -1], [len(like), len(unlike)])
+    matcher = thaw(arrays, descriptions_of([*like, *unlike]), signs)
+    return Filter(summary.name, summary.up, like, unlike, background, matcher, matcher.threshold)
+
+
+def read_summary(path: Path) -> Summary:
+    """Check the file, and fit nothing."""
+    return _open(path)[0]
+
+
+def _open(path: Path) -> tuple[Summary, bool, list[list[Kept]], dict[str, np.ndarray]]:
+    """The summary, whether this algorithm wrote it, the three groups of shapes, and all arrays."""
+    if not path.is_file():
+        raise ShapefilterError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
+    try:
+        _check_packing(path)
+        meta, arrays = load_archive(path, KIND, VERSION)
+        current = meta["algorithm"] == dictionary.ALGORITHM
+        groups = [_shapes(group, meta[group], arrays, current) for group in _GROUPS]
+        like, unlike = ([shape.name for shape in side] for side in groups[:2])
+        _require(bool(like), "it has no example")
+        if current:
+            _check_fit(arrays, len(like) + len(unlike))
+        name, up = clean_name(meta["name"]), up_name(meta["up"])
+    except Exception as error:  # The readers of ZIP, NPY and JSON each have many kinds of error.
+        if isinstance(error, ShapefilterError) and str(error).startswith(str(path)):
+            raise
+        raise ShapefilterError(
+            f"{path}: damaged, or not a shapefilter filter ({error!s:.200})"
+        ) from error
+    return Summary(name, like, unlike, len(groups[2]), up, path), current, groups, arrays
+
+
+def _check_packing(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+    most = max(_SMALL_BYTES, _LARGEST_PACKING_RATIO * path.stat().st_size)
+    _require(unpacked <= most, f"it unpacks to over {_LARGEST_PACKING_RATIO} times its size")
+
+
+def _shapes(group: str, entries: list, arrays: dict[str, np.ndarray], current: bool) -> list[Kept]:
+    _require(len(entries) <= MAX_EXAMPLES, f"it has more than {MAX_EXAMPLES} shapes in {group}")
+    sizes = np.array([entry[1:] for entry in entries], np.int64).reshape(len(entries), 2)
+    _require(((sizes > 0) & (sizes <= (3 * EXAMPLE_FACES, EXAMPLE_FACES))).all(), "a bad count")
+    bounds = np.vstack([[0, 0], sizes.cumsum(0)])
+    vertices = _array(arrays, f"{group}_vertices", _GROUPS[group], (bounds[-1, 0], 3))
+    steps = _array(arrays, f"{group}_face_steps", np.int32, (bounds[-1, 1], 3))
+    faces = steps.cumsum(0, dtype=np.int32)
+    descriptions = np.empty((len(entries), 0), np.int8)
+    if current:
+        shape = len(entries), dictionary.SIZE
+        descriptions = _array(arrays, f"{group}_descriptions", np.int8, shape)
+    shapes = []
+    for entry, (start, end), row in zip(entries, pairwise(bounds), descriptions, strict=True):
+        kept = Kept(
+            f"{entry[0]!s:.255}", vertices[start[0] : end[0]], faces[start[1] : end[1]], row
+        )
+        _require(kept.faces.min() >= 0 and kept.faces.max() < len(kept.vertices), "a bad face")
+        shapes.append(kept)
+    return shapes
+
+
+def _check_fit(arrays: dict[str, np.ndarray], examples: int) -> None:
+    triangles = sum(b.count * b.ends[-1] * (b.ends[-1] + 1) // 2 for b in dictionary.BLOCKS)
+    _array(arrays, "whitener", np.float16, (triangles,))
+    _array(arrays, "centre", np.float32, (dictionary.SIZE,))
+    _array(arrays, "weights", np.float64, (len(dictionary.KERNELS),))
+    _array(arrays, "alpha", np.float64, (examples,))
+    _array(arrays, "threshold", np.float64, ())
+
+
+def _array(arrays: dict[str, np.ndarray], name: str, dtype: type, shape: tuple) -> np.ndarray:
+    array = arrays[name]
+    _require(array.dtype == dtype and array.shape == shape, f"{name} has the wrong type or shape")
+    if array.dtype.kind == "f":
+        sound = np.isfinite(array) if dtype is np.float16 else np.abs(array) <= _LARGEST_VALUE
+        _require(sound.all(), f"{name} is out of range")
+    return array
+
+
+def _require(condition: bool | np.bool_, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)

@@ -1,0 +1,122 @@
+"""The shapes that a filter keeps, so that it outlives their files and a change of algorithm."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shapefilter.errors import ShapefilterError
+from shapefilter.mesh import Mesh, MeshError
+from shapefilter.mesh.coarsen import coarsen
+from shapefilter.mesh.up import up_vector
+from shapefilter.retrieval.describing import describe_examples, describe_shapes
+from shapefilter.retrieval.query import MAX_EXAMPLES
+from shapefilter.retrieval.settings import Settings, Work
+from shapefilter.retrieval.sources import Skipped, Source, gather, mesh_of, name_of, report_skipped
+from shapefilter.retrieval.workers import map_shapes
+
+BACKGROUND_SHAPES = 128
+EXAMPLE_FACES = 50_000
+BACKGROUND_FACES = 3_000
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """A shape turned to Y up, centred and scaled, with the description of its original."""
+
+    name: str  # of an example's file, without its folder
+    vertices: np.ndarray  # (n, 3) float32, or float16 in a background
+    faces: np.ndarray  # (m, 3)
+    description: np.ndarray  # (SIZE,) int8
+
+    @cached_property
+    def key(self) -> bytes:
+        """The same for the same geometry, whatever the algorithm."""
+        return hashlib.sha256(self.vertices.tobytes() + self.faces.tobytes()).digest()
+
+    def mesh(self, up: str = "y") -> Mesh:
+        """The geometry, turned so that `up` is up."""
+        return Mesh(self.vertices @ _to_y_up(up), self.faces)
+
+
+def keep_examples(inputs: Any, up: str, work: Work) -> list[Kept]:
+    """Read examples or counter-examples. An unreadable one is an error."""
+    sources = gather(inputs)
+    check_example_count(len(sources))
+    described = describe_examples(sources, Settings(up=up), work)
+    kept = []
+    for at, source in enumerate(described.sources):
+        geometry = _geometry(source, up, EXAMPLE_FACES, np.float32)
+        kept.append(Kept(Path(name_of(source)).name, *geometry, _row(described.values, at)))
+    return kept
+
+
+def check_example_count(count: int) -> None:
+    """Refuse more examples than any query takes."""
+    if count > MAX_EXAMPLES:
+        raise ShapefilterError(
+            f"{count} examples are more than the limit of {MAX_EXAMPLES}. Were they meant as "
+            "the background (--among)?"
+        )
+
+
+def keep_background(inputs: Any, up: str, work: Work, strict: bool) -> list[Kept]:
+    """A fair sample of distinct shapes. Of a large collection, little more than that is read."""
+    sources = gather(inputs)
+    shuffled = np.random.default_rng(0).permutation(len(sources))
+    sample: dict[str, tuple[Source, np.ndarray]] = {}
+    skipped: list[Skipped] = []
+    for start in range(0, len(sources), BACKGROUND_SHAPES):
+        if len(sample) >= BACKGROUND_SHAPES:
+            break
+        batch = [sources[at] for at in np.sort(shuffled[start : start + BACKGROUND_SHAPES])]
+        described = describe_shapes(batch, Settings(up=up), work)
+        skipped += described.skipped
+        for at in np.argsort(described.keys):
+            sample.setdefault(
+                described.keys[at], (described.sources[at], _row(described.values, at))
+            )
+    chosen = list(sample.values())[:BACKGROUND_SHAPES]
+    task = partial(_geometry, up=up, faces=BACKGROUND_FACES, dtype=np.float16)
+    kept = []
+    for at, geometry in map_shapes(task, [source for source, _ in chosen], work.workers):
+        if isinstance(geometry, Skipped):
+            skipped.append(geometry)
+        else:
+            kept.append(Kept("", geometry[0], geometry[1], chosen[at][1]))
+    report_skipped(skipped, strict)
+    if sources and not kept:
+        raise ShapefilterError("None of the background's shapes (--among) could be used.")
+    return kept
+
+
+def describe_again(shapes: list[Kept], work: Work, *, needed: bool) -> list[Kept]:
+    """With this version's descriptions. A shape that fails is dropped, unless all are `needed`."""
+    described = describe_shapes([shape.mesh() for shape in shapes], Settings(), work)
+    if needed and described.skipped:
+        raise MeshError(*described.skipped[0])
+    return [
+        replace(shapes[source[0]], description=_row(described.values, at))  # type: ignore[index]
+        for at, source in enumerate(described.sources)
+    ]
+
+
+def _row(values: Any, at: int) -> np.ndarray:
+    return np.array(values[at : at + 1][0])
+
+
+def _geometry(source: Source, up: str, faces: int, dtype: type) -> tuple[np.ndarray, np.ndarray]:
+    mesh = coarsen(mesh_of(source), faces)
+    vertices = mesh.vertices @ _to_y_up(up).T
+    vertices -= np.median(vertices, axis=0)  # Floats are finest near zero, and a speck may lie far.
+    return (vertices / np.abs(vertices).max()).astype(dtype), mesh.faces
+
+
+def _to_y_up(up: str) -> np.ndarray:
+    """The rotation (3, 3) that takes the axis `up` to Y."""
+    y = up_vector(up)
+    x = np.roll(np.abs(y), -1)
+    return np.array([x, y, np.cross(x, y)])
