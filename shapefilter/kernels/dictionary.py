@@ -12,7 +12,7 @@ from shapefilter.reeb import FUNCTIONS
 
 # Raise this with any change to a description or a Gram entry. It is part of every cache key, and
 # it makes indexes and saved filters describe their shapes again.
-ALGORITHM = 1
+ALGORITHM = 2
 
 # Bandwidths are variances. They step by powers of two, so one `exp` and some squarings serve all.
 VERTEX_BANDWIDTHS = (128.0, 64.0, 32.0)
@@ -29,13 +29,14 @@ PATH_KERNELS = tuple(
 )
 WHOLE_SHAPE_SIZES = {
     "outlines": 432,
-    "depths": 288,
-    "all-round views": 252,
+    "face-on outlines": 432,
+    "all-round outlines": 252,
+    "all-round depths": 252,
     "upright outlines": 432,
+    "turntable outlines": 288,
     "occupancy": 432,
-    "upright occupancy": 288,
-    "long-axis harmonics": 256,
-    "short-axis harmonics": 256,
+    "face-on occupancy": 432,
+    "ring harmonics": 256,
     "point pairs": 288,
     "geodesic pairs": 160,
     "spectrum": 128,

@@ -11,27 +11,49 @@ from shapefilter.mesh.sample import VIEWS, project
 _PIXELS = 47  # odd, so that a flat shape seen edge-on lies within one row
 _REACH = 2.2  # half a picture's side, in RMS radii
 _FACES = np.eye(3, dtype=np.float32)[[[0, 1, 2], [0, 2, 1], [1, 2, 0]]]
+_HALF_TURN = np.array(
+    [
+        [[1, 0, 0], [0, np.cos(angle), np.sin(angle)], [0, -np.sin(angle), np.cos(angle)]]
+        for angle in np.arange(6) * np.pi / 6
+    ]
+)
 
 
 def view_features(
-    points: np.ndarray, spread: np.ndarray, upright: np.ndarray
+    points: np.ndarray, covariance: np.ndarray, upright: np.ndarray, facing: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """From samples (n, 3) with per-axis `spread`, and the `upright` axes (3, 3), up first."""
+    """From samples (n, 3) in the principal frame, and two more frames (3, 3), one axis a column.
+
+    `upright` starts with the up axis, and `facing` holds the principal axes of the normals.
+    """
     columns = np.ascontiguousarray(points.T)
-    extent = np.sqrt(_REACH * (2.6 * spread + 0.05))  # thin shapes are stretched, but only halfway
-    near, far = _depths(columns, (_FACES / extent).astype(np.float32))
-    covered = (far >= near).astype(np.float32)
-    relief = np.stack([covered * (1 + far), covered * (1 - near)], 1)
+    principal = np.eye(3)
+
+    def fitted(views: np.ndarray, axes: np.ndarray, stretch: float = 0.5) -> np.ndarray:
+        """Views in a frame. A `stretch` of one would make a thin shape fill its picture."""
+        spread = np.sqrt(np.maximum((axes * (covariance @ axes)).sum(0), 0))
+        extent = _REACH ** (1 - stretch) * (2.6 * spread + 0.05) ** stretch
+        return ((views / extent) @ axes.T).astype(np.float32)
+
+    def faces(axes: np.ndarray) -> np.ndarray:
+        return mirror_proof(_edge_grids(_outlines(columns, fitted(_FACES, axes)), 6), (1, 2))
+
+    near, far = _depths(columns, fitted(VIEWS, principal))
+    relief = np.concatenate([1 + far, 1 - near]) * np.tile(far >= near, (2, 1, 1))
+    around = _edge_grids(_outlines(columns, fitted(_HALF_TURN, upright)), 6)
+    around = mirror_proof(around, (2,)).reshape(len(around), -1)
 
     standing = upright.T.astype(np.float32) @ columns
     low, high = np.sort(standing[:, ::8])[:, [10, -11]].T  # floaters do not set the picture's size
     boxed = (standing - ((low + high) / 2)[:, None]) / (0.575 * (high - low) + 0.05)[:, None]
     sides = _edge_grids(_outlines(boxed, _FACES), 6)
     return {
-        "outlines": mirror_proof(_edge_grids(covered, 6), (1, 2)),
-        "depths": mirror_proof(_edge_grids(relief, 4)[..., :3], (1, 2, 3)),
-        "all-round views": _all_round(_outlines(columns, VIEWS / np.float32(_REACH))),
+        "outlines": faces(principal),
+        "face-on outlines": faces(facing),
+        "all-round outlines": _all_round(_outlines(columns, fitted(VIEWS, principal, 0.75))),
+        "all-round depths": _all_round(relief),
         "upright outlines": np.r_[mirror_proof(sides[:2], (2,)), mirror_proof(sides[2], (0, 1))],
+        "turntable outlines": np.r_[around.mean(0), around.std(0)],
     }
 
 

@@ -16,24 +16,23 @@ _HEAT_TIMES = np.array([0.004, 0.012, 0.035, 0.1, 0.3])
 def whole_shape_features(shape: Analysis) -> dict[str, np.ndarray]:
     """One vector for each name in WHOLE_SHAPE_SIZES. Only the upright ones see orientation."""
     surface = shape.surface
-    spread = np.sqrt(surface.areas @ surface.points**2)
-    upright = _upright_axes(surface)
+    covariance = (surface.points.T * surface.areas) @ surface.points
+    upright = _upright_axes(covariance, surface.samples.up.astype(np.float64))
+    normal_squares = surface.areas @ surface.moments[:, NORMAL_SQUARES]
+    facing = np.linalg.eigh(normal_squares[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]])[1]
     return {
-        **view_features(surface.samples.points, spread, upright),
+        **view_features(surface.samples.points, covariance, upright, facing),
         "occupancy": mirror_proof(_occupancy(surface, np.eye(3), (6, 6, 4)), (0, 1, 2)),
-        "upright occupancy": mirror_proof(_occupancy(surface, upright, (6, 4, 4)), (1, 2)),
-        "long-axis harmonics": _harmonics(surface, 0),
-        "short-axis harmonics": _harmonics(surface, 2),
-        "point pairs": _point_pairs(surface.samples),
+        "face-on occupancy": mirror_proof(_occupancy(surface, facing, (6, 6, 4)), (0, 1, 2)),
+        "ring harmonics": _ring_harmonics(surface),
+        "point pairs": _point_pairs(surface.samples, covariance),
         **_intrinsic_features(shape),
     }
 
 
-def _upright_axes(surface: Surface) -> np.ndarray:
+def _upright_axes(covariance: np.ndarray, up: np.ndarray) -> np.ndarray:
     """Columns: up, then the longer and the shorter horizontal axis."""
-    up = surface.samples.up.astype(np.float64)
     level = np.eye(3) - np.outer(up, up)
-    covariance = (surface.points.T * surface.areas) @ surface.points
     axes = np.linalg.eigh(level @ covariance @ level - np.outer(up, up))[1]
     return np.column_stack([up, axes[:, 2], axes[:, 1]])
 
@@ -48,17 +47,16 @@ def _occupancy(surface: Surface, axes: np.ndarray, counts: tuple[int, int, int])
     return np.sqrt(histogram(bins, facing * surface.areas[:, None]))
 
 
-def _harmonics(surface: Surface, axis: int) -> np.ndarray:
-    """Angular harmonics on rings around a principal axis: a turn about it changes nothing."""
-    along, x, y = np.roll(surface.points, -axis, 1).T
+def _ring_harmonics(surface: Surface) -> np.ndarray:
+    """Angular harmonics on rings around the shortest axis: a turn about it changes nothing."""
+    x, y, along = surface.points.T
     radius = np.hypot(x, y)
     turn = (x + 1j * y) / np.maximum(radius, 0.05)
-    facing = surface.moments[:, NORMAL_SQUARES][:, axis]
+    facing = surface.moments[:, NORMAL_SQUARES][:, 2]
     areas = np.stack([facing, 1 - facing], 1) * surface.areas[:, None]
     waves = np.stack([np.ones_like(turn), turn, turn * turn, (turn * turn) ** 2], 1)
     channels = (areas[:, :, None] * waves[:, None]).reshape(len(turn), -1).view(np.float32)
-    length, width = (1.7, 1.0) if axis == 0 else (0.9, 1.6)
-    sums = histogram([(along, -length, length, 8), (radius, 0, width, 4)], channels)
+    sums = histogram([(along, -0.9, 0.9, 8), (radius, 0, 1.6, 4)], channels)
     return mirror_proof(np.sqrt(np.hypot(sums[..., ::2], sums[..., 1::2])), (0,))
 
 
@@ -67,10 +65,18 @@ def _partners() -> np.ndarray:
     return np.random.RandomState(0).permutation(POINTS)
 
 
-def _point_pairs(samples: Samples) -> np.ndarray:
-    """Distance between two points, against the angles of their normals to each other and to it."""
+def _point_pairs(samples: Samples, covariance: np.ndarray) -> np.ndarray:
+    """Distance between two points, against the angles of their normals to each other and to it.
+
+    Thin shapes are first stretched halfway to round, which spreads their distances over the bins.
+    """
+    variances = covariance.diagonal()
+    extent = np.sqrt(np.sqrt(variances) + 0.02)
+    extent *= np.sqrt((variances / extent**2).sum())
+    points, normals = samples.points @ np.diag(1 / extent), samples.normals @ np.diag(extent)
+    normals /= np.sqrt(np.einsum("ij,ij->i", normals, normals))[:, None]
     partner = _partners()
-    steps, normals = samples.points - samples.points.take(partner, 0), samples.normals
+    steps = points - points.take(partner, 0)
     others = normals.take(partner, 0)
     lengths = np.sqrt(np.einsum("ij,ij->i", steps, steps)) + np.float32(1e-6)
     cosines = [

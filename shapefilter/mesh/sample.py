@@ -9,8 +9,10 @@ from shapefilter.mesh import Mesh
 from shapefilter.mesh.up import up_vector
 
 POINTS = 16_384
-_FULLY_VISIBLE = 0.15  # share of viewing directions from which a point counts in full
+_FULLY_VISIBLE = 0.45  # share of viewing directions from which a point counts in full
 _PIXELS = 127  # odd, so that a flat shape seen edge-on lies within one row
+_FLOATERS = POINTS // 32
+_FLOATER_GAP = 1.5  # as a ratio of distances from the centroid
 _GOLDEN = (1 + 5**0.5) / 2
 
 
@@ -50,6 +52,11 @@ def sample_surface(mesh: Mesh, up: str = "y") -> Samples:
     origin = mesh.vertices[0]
     unit = float(np.abs(mesh.vertices - origin).max())
     points, normals, corners, area = _draw((mesh.vertices - origin) / unit, mesh.faces, POINTS)
+    near = _without_floaters(points)
+    if len(near) < POINTS:
+        kept = near[np.arange(POINTS) * len(near) // POINTS]
+        points, normals, corners = points[kept], normals[kept], corners[kept]
+        area *= len(near) / POINTS
 
     whole = _principal_frame(points, np.full(POINTS, 1 / POINTS))
     spacing = np.sqrt(area / POINTS) / whole.scale
@@ -70,6 +77,15 @@ def sample_surface(mesh: Mesh, up: str = "y") -> Samples:
         area=area / frame.scale**2,
         frame=Frame(origin + unit * frame.centre, unit * frame.scale, frame.axes),
     )
+
+
+def _without_floaters(points: np.ndarray) -> np.ndarray:
+    """All points but a few that lie far out, past a wide gap. Those would set the scale."""
+    offsets = points - np.full(len(points), 1 / len(points)) @ points
+    squared = np.einsum("ij,ij->i", offsets, offsets)
+    outer = np.sort(np.partition(squared, -_FLOATERS)[-_FLOATERS:])
+    gaps = np.flatnonzero(outer[1:] > _FLOATER_GAP**2 * outer[:-1])
+    return np.flatnonzero(squared <= outer[gaps[0] if len(gaps) else -1])
 
 
 def _columns(points: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from shapefilter.jit import compiled
 from shapefilter.reeb.intrinsic import Intrinsic
 from shapefilter.reeb.surface import EXPOSURE, NORMAL_SQUARES, POSITION, POSITION_SQUARES, Surface
 
-RADII = (0.2, 0.4, 0.8)
+RADII = (0.057, 0.113, 0.226)  # times the square root of the area, which bending leaves unchanged
 _TYPICAL_SPREAD = np.array([0.09, 0.09, 0.15, 0.12, 0.11, 0.5, 0.13], np.float32)
 
 
@@ -18,13 +18,16 @@ def neighbourhoods(surface: Surface, intrinsic: Intrinsic) -> np.ndarray:
     """
     centres = surface.points[intrinsic.probes]
     ones = np.ones((len(surface.points), 1), np.float32)
-    left = np.hstack([-2 * centres, (centres**2).sum(1, keepdims=True), ones[: len(centres)]])
+    left = np.hstack(
+        [-2 * centres, (centres**2).sum(1, keepdims=True), np.ones_like(centres[:, :1])]
+    )
     right = np.hstack([surface.points, ones, (surface.points**2).sum(1, keepdims=True)])
     squared = left @ right.T
     weighted = np.hstack([surface.moments, ones]) * surface.areas[:, None]
     values = np.empty((len(centres), len(RADII), 7), np.float32)
     window = np.empty_like(squared)
-    for index, radius in enumerate(RADII):
+    radii = [radius * max(float(surface.samples.area), 0.1) ** 0.5 for radius in RADII]
+    for index, radius in enumerate(radii):
         np.maximum(np.subtract(radius**2, squared, out=window), 0, out=window)
         sums = window @ weighted / radius**2
         area = np.maximum(sums[:, -1:], 1e-9)

@@ -67,9 +67,9 @@ class Whitener:
         return whitened
 
 
-def embed(centred: np.ndarray) -> np.ndarray:
+def embed(centred: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """From whitened, centred rows (n, SIZE) to one unit vector per kernel, laid end to end."""
-    embedding = np.empty((len(centred), WIDTHS.sum()), np.float32)
+    embedding = np.empty((len(centred), WIDTHS.sum()), np.float32) if out is None else out
     _unit_slices(centred, _SOURCES, WIDTHS, embedding)
     return embedding
 

@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from shapefilter.kernels.dictionary import GROUPS, PATH_KERNELS, SIZE, WHOLE_SHAPE_SIZES
+from shapefilter.kernels.dictionary import GROUPS, SIZE
 from shapefilter.oneclass.simplemkl import simple_mkl
 from shapefilter.retrieval import accepting
 from shapefilter.retrieval.background import built_in
 from shapefilter.retrieval.conditioning import WIDTHS, Whitener, embed, per_kernel
+from shapefilter.retrieval.prior import combined, contrast_prior, even_prior, group_grams
 from shapefilter.retrieval.ranking import Explanation
 from shapefilter.retrieval.settings import Settings
 from shapefilter.threads import one_thread
 
-PATH_SHARE = 0.3  # of the prior weight; the whole-shape kernels share the rest
 COUNTER_MARGIN = 0.8
 _BUILT_IN_SPREAD = 20  # the built-in background counts as so many shapes in the covariance
 _BUILT_IN_CENTRE = 12  # and as at least so many in the centre
@@ -79,48 +80,48 @@ class Matcher:
         )
 
 
+class PoolView(NamedTuple):
+    """The examples and then the pool, as a matcher sees them."""
+
+    scores: np.ndarray  # (k + n,)
+    gram: np.ndarray  # (k + n, k + n), with each kernel group at its learned weight
+
+
 def fit_matcher(
     examples: np.ndarray,
     signs: np.ndarray,
     pool: np.ndarray,
     settings: Settings,
     counts: np.ndarray | None = None,
-) -> tuple[Matcher, np.ndarray]:
+) -> tuple[Matcher, PoolView]:
     """Fit on distinct `examples` (k, SIZE) and a `pool` (n, SIZE), which may be empty.
 
-    Also returns the embeddings (k + n, embedding) of the examples and then the pool. Where the
-    pool was picked from a larger one, `counts` (n,) says how many shapes each row stands for.
+    Where the pool was picked from a larger one, `counts` (n,) is how many shapes a row stands for.
     """
-    shapes, general = np.concatenate([examples, pool]), built_in()
-    prior = kernel_prior(settings)
+    shapes, k, like = np.concatenate([examples, pool]), len(examples), signs > 0
+    prior = even_prior(settings.groups)
     with one_thread():
-        if settings.conditioning:
-            spread = np.r_[
-                np.ones(len(shapes)), np.full(len(general), _BUILT_IN_SPREAD / len(general))
-            ]
-            whitener = Whitener.fit(np.concatenate([shapes, general]), spread)
-            origin = general.mean(0, dtype=np.float32)
-        else:
-            whitener, origin = Whitener.identity(), np.zeros(SIZE, np.float32)
+        whitener, origin = _conditioning(shapes, settings)
         whitened = whitener.transform(shapes - origin)
 
         # Centring on a pool of matches would remove the very thing sought. So a first look, from
         # the built-in centre, tells how many match and how far the centre may follow the pool.
-        first = embed(whitened)
-        similarities = (first[: len(examples)][signs > 0] * _scales(prior)) @ first.T
-        chances = accepting.match_chances(
-            similarities[:, : len(signs)][:, signs > 0], similarities[:, len(signs) :]
-        )
-        shares, crowding = _centre_shares(chances, counts, len(examples))
+        embeddings = embed(whitened)
+        first = (embeddings[:k][like] * _scales(prior)) @ embeddings.T
+        chances = accepting.match_chances(first[:, :k][:, like], first[:, k:])
+        shares, crowding = _centre_shares(chances, counts, k)
         shares = (shares * settings.conditioning).astype(np.float32)
         whitened -= shares @ whitened
-        embeddings = embed(whitened)
+        embeddings = embed(whitened, out=embeddings)
 
-        own = embeddings[: len(examples)].copy()
+        by_group = group_grams(embeddings)
+        if settings.contrast:
+            prior = contrast_prior(prior, by_group, trust=1 - crowding)
+        own = embeddings[:k].copy()
         grams = np.stack([per_kernel(own * row) for row in own]).transpose(2, 0, 1)
         fit = simple_mkl(grams, signs, prior=prior, margin=COUNTER_MARGIN, **settings.solver)
-        pull = 1 - float(shares.sum())
-        level = accepting.match_level(np.tensordot(fit.weights, grams, 1), fit.alpha, signs, pull)
+        gram, pull = np.tensordot(fit.weights, grams, 1), 1 - float(shares.sum())
+        level = accepting.match_level(gram, fit.alpha, signs, pull)
         matcher = Matcher(
             whitener=whitener,
             centre=origin + shares @ (shapes - origin),
@@ -128,20 +129,21 @@ def fit_matcher(
             signs=signs,
             weights=fit.weights,
             alpha=fit.alpha,
-            threshold=accepting.threshold(level, int((signs > 0).sum())),
+            threshold=accepting.threshold(level, int(like.sum())),
             crowding=crowding,
             likely=float(chances.sum()),
         )
-    return matcher, embeddings
+        view = PoolView(embeddings @ matcher.direction, combined(fit.weights, by_group))
+    return matcher, view
 
 
-def kernel_prior(settings: Settings) -> np.ndarray:
-    """The kernel weights that SimpleMKL's penalty pulls towards: uniform within each family."""
-    paths, whole = len(PATH_KERNELS), len(WHOLE_SHAPE_SIZES)
-    prior = np.r_[np.full(paths, PATH_SHARE / paths), np.full(whole, (1 - PATH_SHARE) / whole)]
-    if settings.groups:
-        prior *= np.isin(GROUPS, settings.groups)
-    return prior / prior.sum()
+def _conditioning(shapes: np.ndarray, settings: Settings) -> tuple[Whitener, np.ndarray]:
+    """A whitener of the shapes and a little of the built-in background, and the latter's mean."""
+    if not settings.conditioning:
+        return Whitener.identity(), np.zeros(SIZE, np.float32)
+    general = built_in()
+    weights = np.r_[np.ones(len(shapes)), np.full(len(general), _BUILT_IN_SPREAD / len(general))]
+    return Whitener.fit(np.concatenate([shapes, general]), weights), general.mean(0, np.float32)
 
 
 def _scales(weights: np.ndarray) -> np.ndarray:

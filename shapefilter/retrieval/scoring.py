@@ -76,18 +76,17 @@ def _score_in_full(
     nodes = np.array([place.get(shape.tobytes(), -1) for shape in pool], np.intp)
     new = nodes < 0
     nodes[new] = len(examples) + np.arange(new.sum())
-    matcher, embeddings = fit_matcher(
+    matcher, view = fit_matcher(
         examples, signs, pool[new], settings, None if counts is None else counts[new]
     )
     weight = _DIFFUSION * (1 - matcher.crowding) * settings.diffusion
-    with one_thread():
-        values, threshold = (embeddings @ matcher.direction).astype(float), matcher.threshold
-        if weight > 0:
-            embeddings *= np.sqrt(matcher.scales)
-            neighbours = max(_NEIGHBOURS, round(matcher.likely / 2))  # to span a large class
-            boost = diffusion_rows(embeddings @ embeddings.T, len(examples), neighbours)
-            values += weight * (matcher.alpha @ boost)
-            threshold += weight * accepting.boost_threshold(
-                boost[:, : len(signs)], matcher.alpha, signs
-            )
+    values, threshold = view.scores.astype(float), matcher.threshold
+    if weight > 0:
+        neighbours = max(_NEIGHBOURS, round(matcher.likely / 2))  # to span a large class
+        with one_thread():
+            boost = diffusion_rows(view.gram, len(signs), neighbours)
+        values += weight * (matcher.alpha @ boost)
+        threshold += weight * accepting.boost_threshold(
+            boost[:, : len(signs)], matcher.alpha, signs
+        )
     return Scores(values[nodes] / (1 + weight), threshold / (1 + weight), matcher)

@@ -14,7 +14,7 @@ METHODS = ("default", "paper")
 class Settings:
     """`C`, `slim` and `uniformity` are those of `simple_mkl`; None takes the method's own value.
 
-    The last four serve ablations, and do not apply to the paper's method.
+    The fields from `groups` on serve ablations, and do not apply to the paper's method.
     """
 
     method: str = "default"
@@ -25,6 +25,7 @@ class Settings:
     uniformity: float | None = None
     groups: tuple[str, ...] | None = None  # of kernels to use, from GROUPS; None is all
     conditioning: bool = True
+    contrast: bool = True
     diffusion: bool = True
     working_set: int = 640  # a larger pool takes the large-collection path
 
