@@ -1,0 +1,72 @@
+"""Rank candidates against examples, as `shapefilter rank` does."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sklearn.pipeline import Pipeline
+
+from shapefilter.pipeline.jobs import _shapes
+from shapefilter.pipeline.results import Output, Result, Table
+from shapefilter.retrieval.query import check_cut, cut
+
+STAGES = _shapes.STAGES
+ORDER = REQUIRED = tuple(STAGES)
+_COLUMNS = ("path", "score", "accepted")
+_MOST_PRINTED = 20
+
+
+@dataclass(frozen=True)
+class Data:
+    """Mesh files, folders or globs."""
+
+    candidates: list[Path]
+    like: list[Path]
+    unlike: list[Path] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Destination:
+    folder: Path = Path("results/rank")
+    top: int | None = None
+    threshold: float | None = None
+    report: bool = True
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: Data
+    output: Destination
+
+
+def run(settings: Settings, pipeline: Pipeline) -> Result:
+    """Fit the pipeline on the examples, and predict the candidates' ranking."""
+    data, wanted, describer = settings.data, settings.output, pipeline["describe"]
+    check_cut(wanted.top, wanted.threshold)
+    output = Output(wanted.folder)
+    pipeline.fit([*data.like, *data.unlike], [1] * len(data.like) + [-1] * len(data.unlike))
+    whole = cut(pipeline.predict(data.candidates), None, wanted.threshold)
+    ranking = whole[: wanted.top]
+
+    rows = [(row.name, row.score, row.accepted) for row in ranking]
+    output.table("ranking.csv", Table("", _COLUMNS, rows))
+    objects = [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
+    output.text("ranking.json", json.dumps(objects, indent=1))
+    if wanted.report:
+        from shapefilter.report.page import write_report
+
+        with output.file("report.html") as path:
+            write_report(path, ranking, workers=describer.workers, progress=describer.progress)
+    shown = [
+        (place, score, "yes" if accepted else "no", name)
+        for place, (name, score, accepted) in enumerate(rows[: wanted.top or _MOST_PRINTED], 1)
+    ]
+    title = f"The best {len(shown)}" if len(shown) < len(whole) else ""
+    summary = (
+        f"Accepted {len(whole.accepted)} of {len(whole)}, from a score of {whole.threshold:.3f} up."
+    )
+    blocks: list[str | Table] = [
+        Table(title, ("rank", "score", "accepted", "path"), shown),
+        summary,
+    ]
+    return Result(blocks, output.files, {"ranking": ranking})
