@@ -1,0 +1,154 @@
+"""The result of evaluating on a labelled set."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from shapefilter.evaluation.measures import CONFIDENCE, RECALLS, Estimate
+from shapefilter.retrieval.sources import Skipped, Source
+
+JSON_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The measures of one method with one number of examples.
+
+    At the level "main class", the same rankings are measured with sibling classes as matches too.
+    """
+
+    method: str
+    examples: int
+    level: str  # "class" or "main class"
+    overall: dict[str, Estimate]  # over the classes' means
+    classes: dict[str, dict[str, Estimate]]  # each over its draws
+
+
+class GridPoint(NamedTuple):
+    """The overall AUC at one point of the paper's grid."""
+
+    method: str
+    examples: int
+    C: float
+    slim: float
+    auc: float
+
+
+class Choice(NamedTuple):
+    """The overall AUC under three ways to choose C and lambda."""
+
+    method: str
+    examples: int
+    fixed_in_advance: float
+    chosen_on_other_classes: float | None
+    chosen_on_test_score: float  # optimistic
+
+
+class Found(NamedTuple):
+    """A candidate near the top of a ranking."""
+
+    source: Source
+    score: float
+    class_name: str  # empty if it has none
+    verdict: str  # "match", "sibling" or "other"
+
+
+@dataclass(frozen=True)
+class Typical:
+    """The query of a class that has the median AUC."""
+
+    auc: float
+    matches: int  # among the candidates
+    examples: list[Source]
+    best: list[Found]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """`overall`, `classes` and `typical` are those of `headline`, and `curves` of its method."""
+
+    folder: Path
+    protocol: str
+    up: str
+    draws: int
+    seed: int
+    sizes: dict[str, int]  # of the classes
+    unlabelled: int
+    headline: Summary  # the first method, with the number of examples nearest to five
+    summaries: list[Summary]
+    curves: dict[int, np.ndarray]  # by number of examples: mean precision at each of RECALLS
+    typical: dict[str, Typical]
+    grid: list[GridPoint]
+    choices: list[Choice]
+    notes: list[str]
+    skipped: Sequence[Skipped]
+
+    @property
+    def overall(self) -> dict[str, Estimate]:
+        """By measure."""
+        return self.headline.overall
+
+    @property
+    def classes(self) -> dict[str, dict[str, Estimate]]:
+        """By class, and then by measure."""
+        return self.headline.classes
+
+    @property
+    def scope(self) -> str:
+        """What was run, in a sentence."""
+        shapes = sum(self.sizes.values()) + self.unlabelled
+        return (
+            f"{counted(shapes, 'shape')} in {self.folder}: {counted(len(self.sizes), 'class')} and "
+            f"{self.unlabelled} unlabelled. {counted(self.draws, 'draw')} of examples for each "
+            f"class, from seed {self.seed}."
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"<Evaluation of {counted(len(self.classes), 'class')} with "
+            f"{counted(self.headline.examples, 'example')}: AUC {self.overall['auc'].mean:.4f}>"
+        )
+
+    def to_json(self) -> str:
+        """Every figure, in full."""
+        results = [
+            {
+                "method": summary.method,
+                "examples": summary.examples,
+                "level": summary.level,
+                "overall": _plain(summary.overall),
+                "classes": {name: _plain(found) for name, found in summary.classes.items()},
+            }
+            for summary in self.summaries
+        ]
+        content = {
+            "version": JSON_VERSION,
+            "set": str(self.folder),
+            "protocol": self.protocol,
+            "draws": self.draws,
+            "seed": self.seed,
+            "confidence": CONFIDENCE,
+            "class_sizes": self.sizes,
+            "unlabelled": self.unlabelled,
+            "results": results,
+            "recall": RECALLS.tolist(),
+            "precision": {examples: curve.tolist() for examples, curve in self.curves.items()},
+            "grid": [point._asdict() for point in self.grid],
+            "choices": [choice._asdict() for choice in self.choices],
+            "notes": self.notes,
+            "skipped": [skipped._asdict() for skipped in self.skipped],
+        }
+        return json.dumps(content, indent=1, allow_nan=False)
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 class" and "2 classes"."""
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
+def _plain(found: dict[str, Estimate]) -> dict[str, dict]:
+    return {name: estimate._asdict() for name, estimate in found.items()}

@@ -1,0 +1,196 @@
+"""Evaluate ranking on a labelled set of meshes."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from numbers import Integral
+
+import numpy as np
+
+from shapefilter.errors import ShapefilterError
+from shapefilter.evaluation.labels import LabelledSet, read_set, some_of
+from shapefilter.evaluation.measures import estimates
+from shapefilter.evaluation.protocol import PAPER_GRID, Protocol
+from shapefilter.evaluation.queries import ShapeClass, distinct_shapes, draw_queries, shape_classes
+from shapefilter.evaluation.results import (
+    Choice,
+    Evaluation,
+    Found,
+    GridPoint,
+    Summary,
+    Typical,
+    counted,
+)
+from shapefilter.evaluation.trials import Trial, run_trials
+from shapefilter.retrieval.describing import describe_shapes
+from shapefilter.retrieval.settings import Settings, Work
+from shapefilter.retrieval.sources import Source, name_of, report_skipped
+from shapefilter.storage.cache import CacheDir
+
+_PAPER_NOTES = (
+    "With up to five examples the paper's grids change nothing: every C in them is at most "
+    "1/examples, so the centre is the examples' mean and lambda cannot act.",
+    "The kernels have a unit diagonal, so SVDD and the one-class SVM solve the same problem. They "
+    "can differ only where lambda acts, or by rounding.",
+)
+
+
+def evaluate(
+    folder: str | os.PathLike,
+    classes: str | os.PathLike | Sequence[str | os.PathLike] | None = None,
+    *,
+    protocol: str = "default",
+    examples: int | Iterable[int] | None = None,
+    draws: int | None = None,
+    seed: int = 0,
+    distractors: bool = True,
+    method: str = "default",
+    up: str = "y",
+    strict: bool = False,
+    cache_dir: CacheDir = None,
+    workers: int | None = None,
+    progress: bool | None = None,
+    scheduler: str | None = None,
+) -> Evaluation:
+    """Draw examples from each class under `folder`, rank the other shapes, and measure the result.
+
+    Classes come from subfolders, or from `classes`: one or more .cla or CSV files. Shapes without
+    a class are distractors. `protocol="paper"` always uses the paper's method.
+    """
+    sizes = (examples,) if isinstance(examples, int | Integral) else examples
+    plan = Protocol(protocol, None if sizes is None else tuple(map(int, sizes)), draws, seed)
+    settings, work = Settings(method=method, up=up), Work(cache_dir, workers, progress, scheduler)
+    files = [classes] if isinstance(classes, str | os.PathLike) else classes or ()
+    return evaluate_set(read_set(folder, files, distractors), plan, settings, work, strict)
+
+
+def evaluate_set(
+    labelled: LabelledSet, plan: Protocol, settings: Settings, work: Work, strict: bool = False
+) -> Evaluation:
+    """The part of `evaluate` that follows finding the classes."""
+    _usable(shape_classes(dict(enumerate(labelled.lineages.values())), []), plan, [])  # Fail early.
+    variants, notes = plan.variants(settings), list(labelled.notes)
+    flat = [variant for group in variants.values() for variant in group]
+    shapes = describe_shapes(list(labelled.lineages), flat[0], work)
+    report_skipped(shapes.skipped, strict)
+    by_name = {name_of(file): lineage for file, lineage in labelled.lineages.items()}
+    names = [name_of(source) for source in shapes.sources]
+    kept = distinct_shapes(shapes.keys, names, [by_name[name] for name in names], notes)
+    classes = shape_classes(kept, notes)
+    usable, sizes = _usable(classes, plan, notes)
+    draws = plan.draws_for(len(usable))
+    queries = [query for size in sizes for query in draw_queries(usable, size, draws, plan.seed)]
+    queries.sort(key=lambda query: query.of.name)  # A class's queries share their Gram rows.
+    trials: dict[int, dict[ShapeClass, list[Trial]]] = {size: defaultdict(list) for size in sizes}
+    for query, trial in zip(queries, run_trials(queries, shapes, flat, work), strict=True):
+        trials[len(query.examples)][query.of].append(trial)
+
+    summaries, grid, choices = [], [], []
+    for method, group in variants.items():
+        first = flat.index(group[0])
+        for size, by_class in trials.items():
+            figures = np.array([[trial.figures for trial in row] for row in by_class.values()])
+            summaries += _summaries(method, size, list(by_class), figures[:, :, first])
+            if plan.protocol == "paper":
+                aucs = figures[:, :, first : first + len(group), 0, 0].mean(1)
+                points = zip(PAPER_GRID, aucs[:, 1:].mean(0).tolist(), strict=True)
+                grid += [GridPoint(method, size, *point, auc) for point, auc in points]
+                choices.append(Choice(method, size, *choose(aucs[:, 0], aucs[:, 1:])))
+    if plan.protocol == "paper":
+        solver = flat[0].solver
+        fixed = f"C = {solver['C']:g} and lambda = {solver['slim']:g} were fixed in advance."
+        notes += [fixed, *_PAPER_NOTES]
+    headline = min(summaries, key=lambda summary: abs(summary.examples - 5))
+    class_names = {place: found.name for found in classes for place in found.members.tolist()}
+    return Evaluation(
+        folder=labelled.folder,
+        protocol=plan.protocol,
+        up=settings.up,
+        draws=draws,
+        seed=plan.seed,
+        sizes={found.name: len(found.members) for found in classes},
+        unlabelled=len(kept) - len(class_names),
+        headline=headline,
+        summaries=summaries,
+        curves={
+            size: np.mean([trial.curve for row in by_class.values() for trial in row], axis=0)
+            for size, by_class in trials.items()
+        },
+        typical={
+            found.name: _typical(found, row, shapes.sources, class_names)
+            for found, row in trials[headline.examples].items()
+        },
+        grid=grid,
+        choices=choices,
+        notes=notes,
+        skipped=shapes.skipped,
+    )
+
+
+def choose(fixed: np.ndarray, aucs: np.ndarray) -> tuple[float, float | None, float]:
+    """The AUCs of a `Choice`, from `fixed` (classes,) and the grid's `aucs` (classes, points)."""
+    picks = (aucs.sum(0) - aucs).round(9).argmax(1)
+    held_out = float(aucs[np.arange(len(aucs)), picks].mean()) if len(aucs) > 1 else None
+    return float(fixed.mean()), held_out, float(aucs.mean(0).max())
+
+
+def _usable(
+    classes: list[ShapeClass], plan: Protocol, notes: list[str]
+) -> tuple[list[ShapeClass], list[int]]:
+    """The classes that can be queried, and the numbers of examples that leave some a match."""
+    if not classes:
+        raise ShapefilterError("No mesh with a class is left to evaluate.")
+    if not len(classes[0].rivals):
+        raise ShapefilterError(
+            f"Every mesh is in the class {classes[0].name!r}. Evaluating needs a second class or "
+            "unlabelled meshes: give the folder that holds the class folders, or a class file."
+        )
+    largest = max(len(found.members) for found in classes)
+    sizes = [size for size in plan.sizes if size < largest]
+    if not sizes:
+        fix = f"Set examples to {largest - 1} or less." if largest > 1 else "Are the classes right?"
+        raise ShapefilterError(
+            f"The largest class has {counted(largest, 'shape')}, which leaves no match to find "
+            f"after {counted(plan.sizes[0], 'example')}. {fix}"
+        )
+    if sizes != plan.sizes:
+        notes.append(f"No class is large enough for more than {counted(largest - 1, 'example')}.")
+    if len(sizes) > 1:
+        notes.append("More examples leave fewer matches to find, so compare them by AUC alone.")
+    if small := [found.name for found in classes if len(found.members) <= sizes[-1]]:
+        notes.append(
+            f"Too small for {counted(sizes[-1], 'example')} and a match, so only distractors "
+            f"there: {some_of(small)}."
+        )
+    return [found for found in classes if len(found.members) > sizes[0]], sizes
+
+
+def _summaries(
+    method: str, examples: int, classes: list[ShapeClass], figures: np.ndarray
+) -> Iterator[Summary]:
+    """From `figures` (classes, draws, levels, measures). A main class needs shapes outside it."""
+    names = np.array([found.name for found in classes])
+    outsiders = ~np.isnan(figures[:, 0, 1, 0])
+    two_levels = any(len(found.relatives) and outsiders[at] for at, found in enumerate(classes))
+    for at, level in enumerate(("class", "main class")[: 1 + two_levels]):
+        rows = outsiders if at else slice(None)
+        samples = figures[rows, :, at]
+        by_class = dict(zip(names[rows].tolist(), map(estimates, samples), strict=True))
+        yield Summary(method, examples, level, estimates(samples.mean(1)), by_class)
+
+
+def _typical(
+    found: ShapeClass, trials: list[Trial], sources: Sequence[Source], class_names: dict[int, str]
+) -> Typical:
+    trial = sorted(trials, key=lambda trial: trial.figures[0, 0, 0])[(len(trials) - 1) // 2]
+    verdicts = dict.fromkeys(found.relatives.tolist(), "sibling")
+    verdicts |= dict.fromkeys(found.members.tolist(), "match")
+    return Typical(
+        auc=float(trial.figures[0, 0, 0]),
+        matches=len(found.members) - len(trial.examples),
+        examples=[sources[place] for place in trial.examples],
+        best=[
+            Found(sources[place], score, class_names.get(place, ""), verdicts.get(place, "other"))
+            for place, score in zip(trial.best.tolist(), trial.scores.tolist(), strict=True)
+        ],
+    )

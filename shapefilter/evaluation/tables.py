@@ -1,0 +1,91 @@
+"""An evaluation's figures as tables, for the terminal, CSV files and the report alike."""
+
+from typing import NamedTuple
+
+from shapefilter.evaluation.measures import CONFIDENCE, MEASURES, Estimate
+from shapefilter.evaluation.results import Evaluation, Summary, counted
+
+LEGEND = (
+    f"In brackets: {CONFIDENCE:.0%} confidence intervals, over the classes for an overall mean and "
+    "over the draws for one class. AP: average precision. First match: its rank. NN: nearest "
+    "neighbour. FT, ST: first and second tier. E: E-measure. F1: of the accepted shapes."
+)
+_DIGITS = dict.fromkeys(MEASURES, 3) | {"auc": 4, "first_match": 1}
+
+
+class Sheet(NamedTuple):
+    """A table with its title."""
+
+    title: str
+    columns: list[str]
+    rows: list[list]
+
+
+def readable_tables(evaluation: Evaluation) -> list[Sheet]:
+    """Tables of text for people to read, ending with the overall figures."""
+    headline = evaluation.headline
+    caption = f"{headline.method} method, {counted(headline.examples, 'example')}"
+    rows = [
+        [name, str(evaluation.sizes[name]), *_cells(found)]
+        for name, found in headline.classes.items()
+    ]
+    sheets = [Sheet(f"By class: {caption}", ["Class", "Shapes", *MEASURES.values()], rows)]
+    if evaluation.choices:
+        sheets.append(_choices(evaluation))
+    if len(evaluation.curves) > 1:
+        for level in dict.fromkeys(summary.level for summary in evaluation.summaries):
+            rows = [
+                [summary.method, str(summary.examples), *_cells(summary.overall)]
+                for summary in evaluation.summaries
+                if summary.level == level
+            ]
+            title = f"By number of examples, matching the {level}"
+            sheets.append(Sheet(title, ["Method", "Examples", *MEASURES.values()], rows))
+    levels = [
+        summary
+        for summary in evaluation.summaries
+        if (summary.method, summary.examples) == (headline.method, headline.examples)
+    ]
+    rows = [
+        [label, *(with_interval(name, summary.overall[name]) for summary in levels)]
+        for name, label in MEASURES.items()
+    ]
+    columns = ["Measure", *(f"Same {summary.level}" for summary in levels)]
+    title = f"Overall: {caption}, {counted(len(headline.classes), 'class')}"
+    return [*sheets, Sheet(title, columns, rows)]
+
+
+def all_figures(evaluation: Evaluation) -> Sheet:
+    """Numbers in full, with a row for each class. An overall row has an empty class."""
+    columns = [name + end for name in MEASURES for end in ("", "_low", "_high")]
+    rows = [row for summary in evaluation.summaries for row in _rows(summary)]
+    return Sheet("", ["method", "examples", "level", "class", *columns], rows)
+
+
+def with_interval(name: str, estimate: Estimate) -> str:
+    """A measure's mean and, in brackets, its interval."""
+    mean, low, high = (value is not None and f"{value:.{_DIGITS[name]}f}" for value in estimate)
+    return f"{mean} [{low}, {high}]" if low else str(mean)
+
+
+def _cells(found: dict[str, Estimate]) -> list[str]:
+    return [
+        with_interval(name, estimate if name == "auc" else Estimate(estimate.mean, None, None))
+        for name, estimate in found.items()
+    ]
+
+
+def _rows(summary: Summary) -> list[list]:
+    return [
+        [summary.method, summary.examples, summary.level, name, *sum(found.values(), ())]
+        for name, found in [("", summary.overall), *summary.classes.items()]
+    ]
+
+
+def _choices(evaluation: Evaluation) -> Sheet:
+    columns = ["Fixed in advance", "Chosen on the other classes", "Best test score (optimistic)"]
+    rows = [
+        [method, str(examples), *("" if auc is None else f"{auc:.4f}" for auc in aucs)]
+        for method, examples, *aucs in evaluation.choices
+    ]
+    return Sheet("AUC by how C and lambda are chosen", ["Method", "Examples", *columns], rows)

@@ -1,0 +1,71 @@
+"""Evaluate ranking on a labelled set, as `shapefilter evaluate` does."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sklearn.pipeline import Pipeline
+
+from shapefilter.evaluation.labels import read_set
+from shapefilter.evaluation.protocol import Protocol
+from shapefilter.evaluation.results import Evaluation
+from shapefilter.evaluation.retrieval import evaluate_set
+from shapefilter.evaluation.tables import LEGEND, all_figures, readable_tables
+from shapefilter.pipeline.jobs import _shapes
+from shapefilter.pipeline.results import Output, Result, Table
+
+STAGES = _shapes.STAGES
+ORDER = REQUIRED = tuple(STAGES)
+
+
+@dataclass(frozen=True)
+class Data:
+    folder: Path
+    classes: list[Path] = field(default_factory=list)
+    distractors: bool = True
+
+
+@dataclass(frozen=True)
+class Destination:
+    folder: Path = Path("results/evaluate")
+    report: bool = True
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: Data
+    evaluate: Protocol
+    output: Destination
+
+
+def run(settings: Settings, pipeline: Pipeline) -> Result:
+    """The stages give the settings. Each shape is described once, for all the queries."""
+    data, describer = settings.data, pipeline["describe"]
+    labelled = read_set(data.folder, data.classes, data.distractors)
+    method, work = pipeline["rank"].applied_to(describer.settings), describer.work
+    output = Output(settings.output.folder)
+    evaluation = evaluate_set(labelled, settings.evaluate, method, work, describer.strict)
+    save(evaluation, output)
+    if settings.output.report:
+        from shapefilter.report.evaluation_page import write_evaluation_report
+
+        with output.file("report.html") as path:
+            write_evaluation_report(path, evaluation, workers=work.workers, progress=work.progress)
+    return Result(blocks(evaluation), output.files, {"evaluation": evaluation})
+
+
+def blocks(evaluation: Evaluation) -> list[str | Table]:
+    """The paragraphs and tables to print."""
+    tables = [Table(*sheet) for sheet in readable_tables(evaluation)]
+    return [evaluation.scope, *tables, "\n".join([LEGEND, *evaluation.notes])]
+
+
+def save(evaluation: Evaluation, output: Output) -> None:
+    """Write the figures as JSON and CSV, and the plots."""
+    from shapefilter.report.evaluation_plots import evaluation_figures
+
+    output.text("evaluation.json", evaluation.to_json())
+    output.table("evaluation.csv", Table(*all_figures(evaluation)))
+    if grid := evaluation.grid:
+        output.table("grid.csv", Table("", grid[0]._fields, grid))
+    for name, figure in evaluation_figures(evaluation).items():
+        output.figure(f"{name}.png", figure)
