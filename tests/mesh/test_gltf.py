@@ -1,3 +1,6 @@
+import json
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -100,3 +103,36 @@ def test_accessors_cannot_announce_more_than_they_hold(tmp_path, file):
     del file.tree["accessors"][0]["bufferView"]
     with pytest.raises(MeshError, match="holds no data"):
         load(tmp_path, "a.glb", file.glb())
+
+
+def places(tree):
+    for key in tree if isinstance(tree, dict) else range(len(tree)):
+        yield tree, key
+        if isinstance(tree[key], dict | list):
+            yield from places(tree[key])
+
+
+def test_any_wrong_value_gives_a_mesh_or_a_refusal(tmp_path, file):
+    four = file.add(np.eye(3, 4), "<u2")
+    file.primitive["attributes"] |= {"JOINTS_0": four, "WEIGHTS_0": four}
+    file.primitive |= {"targets": [{"POSITION": 0}], "mode": 5}
+    indices = {"bufferView": 1, "componentType": 5123}
+    sparse = {"count": 1, "indices": indices, "values": {"bufferView": 0}}
+    file.tree["accessors"][0]["sparse"] = sparse
+    instancing = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}}
+    file.tree["nodes"][0] |= {
+        "skin": 0,
+        "weights": [1],
+        "scale": [1, 2, 3],
+        "extensions": instancing,
+    }
+    file.tree["skins"] = [{"joints": [0, 0]}]
+    tree = json.loads(file.json())
+    assert len(load(tmp_path, "a.gltf", json.dumps(tree)).faces) == 3
+    for parent, key in list(places(tree)):
+        right = parent[key]
+        for wrong in (None, -1, 0, 2, 0.5, 10**9, 10**400, np.nan, "x", [], [[1]], {}):
+            parent[key] = wrong
+            with suppress(MeshError):
+                assert np.isfinite(load(tmp_path, "a.gltf", json.dumps(tree)).vertices).all()
+        parent[key] = right

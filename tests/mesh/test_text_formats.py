@@ -76,6 +76,7 @@ def test_unit_square(tmp_path, name, content):
         ("a.off", "OFF BINARY\n", "binary OFF"),
         ("a.ply", f"{PLY}{FACE}{SQUARE}3 0 1 2\n3 0 2 3\n", "more data than"),
         ("a.ply", f"{PLY}{FACE}{SQUARE}1e18 0 1 2\n", "truncated or damaged"),
+        ("a.ply", f"{PLY}format binary_big_endian 1.0\n{FACE}", "two 'format' lines"),
         ("a.ply", PLY.replace("float z", "real z") + FACE, "'property real z' is not valid"),
         ("a.ply", PLY.replace("vertex 4", "vertex 4000000000") + FACE, "limit"),
         ("a.stl", "solid\nouter loop vertex 0 0 0 vertex 1 0 0 endloop\nendsolid", "a vertex"),

@@ -92,6 +92,8 @@ def _header(data: bytearray) -> tuple[bool, list[_Element], int]:
         keyword, *words = line.decode("latin-1").split() or [""]
         try:
             if keyword == "format":
+                if order is not None:
+                    raise RefusalError("its header has two 'format' lines")
                 order = _BYTE_ORDERS[words[0]]
             elif keyword == "element":
                 elements.append(_Element(words[0], int(np.uint32(words[1])), []))

@@ -5,6 +5,7 @@ text with three, which keeps the loops inside it without a test of the position.
 """
 
 import re
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -23,7 +24,8 @@ _POWERS = np.array([float(f"1e{power}") for power in range(310)])
 _FULL = 10**17  # a mantissa past this takes no more digits
 
 # Like `compiled`, but without counting references to the text, which would cost more than parsing.
-_uncounted = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+_SETTINGS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+_uncounted = njit(**_SETTINGS)
 
 
 def terminated(data: bytearray) -> np.ndarray:
