@@ -1,7 +1,7 @@
 """TV-SVM on one CPU core: training against the paper's literal network, prediction against SVC.
 
 python benchmarks/tvsvm_speed.py train [--sbu FOLDER]
-python benchmarks/tvsvm_speed.py predict [--rows 50000]
+python benchmarks/tvsvm_speed.py predict [--hard] [--vectors 2048] [--fit-on cuda]
 python benchmarks/tvsvm_speed.py memory
 """
 
@@ -72,26 +72,29 @@ def train(options):
     return Table(title, ["Method", "Eq. 7", "CPU seconds", "Speed-up"], rows, 2)
 
 
-def clusters(rows, features=20):
-    return make_classification(
-        rows, features, n_informative=12, n_classes=4, n_clusters_per_class=3, random_state=0
-    )
-
-
 def predict(options):
-    x, y = clusters(options.rows + 5000)
+    shape = {"n_classes": 4, "n_clusters_per_class": 3} if options.hard else {}
+    x, y = make_classification(options.rows + 10_000, 20, n_informative=12, random_state=0, **shape)
     known, unseen = slice(options.rows), slice(options.rows, None)
-    gamma = 1 / x.var(0).sum()
+    gamma = 1 / x[known].var(0).sum()
     grid = {"C": [1, 10], "gamma": [gamma / 2, gamma * 1.5, gamma * 4]}
     tuned = GridSearchCV(SVC(), grid, cv=3).fit(x[:4000], y[:4000]).best_estimator_
+    models = {"SVC, tuned on 4,000 rows": tuned, "TVSVM()": TVSVM(device=options.fit_on)}
+    for count in options.vectors:
+        models[f"TVSVM(n_vectors={count}, epochs={options.epochs})"] = TVSVM(
+            n_vectors=count, epochs=options.epochs, device=options.fit_on
+        )
     rows = []
-    for name, model in [("SVC, tuned on 4,000 rows", tuned), ("TVSVM()", TVSVM(device="cpu"))]:
+    for name, model in models.items():
         _, fitting = timed(model.fit, x[known], y[known])
+        if model is not tuned:
+            model.set_params(device="cpu")
         accuracy, seconds = timed(model.score, x[unseen], y[unseen])
         speed_up = rows[0][4] / seconds if rows else 1.0
         rows.append([name, len(model.support_vectors_), 100 * accuracy, fitting, seconds, speed_up])
-    columns = ["Model", "Vectors", "Accuracy (%)", "Fit (s)", "Predict 5,000 (s)", "Speed-up"]
-    return Table(f"{options.rows:,} generated training rows of 20 features", columns, rows)
+    columns = ["Model", "Vectors", "Accuracy (%)", "Fit (s)", "Predict 10,000 (s)", "Speed-up"]
+    title = f"{options.rows:,} generated rows of 20 features, {y.max() + 1} classes"
+    return Table(title, columns, rows)
 
 
 def peak_growth(kernel, rows, features):
@@ -122,8 +125,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=["train", "predict", "memory"], default="train")
     parser.add_argument("--sbu", help="train on SBU's first four folds, not on generated sequences")
-    parser.add_argument("--rate", type=float, default=0.3, help="the literal build's first step")
+    parser.add_argument("--rate", type=float, default=0.1, help="the literal build's first step")
     parser.add_argument("--rows", type=int, default=50_000)
+    parser.add_argument("--hard", action="store_true", help="12 overlapping clusters, not 4")
+    parser.add_argument("--vectors", type=int, nargs="*", default=[], help="further models")
+    parser.add_argument("--epochs", type=int, default=200, help="for those further models")
+    parser.add_argument("--fit-on", default="cpu", help="prediction is always on the CPU")
     options = parser.parse_args()
     torch.set_num_threads(1)
     with threadpool_limits(1):

@@ -92,7 +92,7 @@ def fill_gaps(points: np.ndarray) -> np.ndarray:
     Trackers and padding mark a lost joint by NaN or by (0, 0, 0). A joint that is zero throughout
     is the origin of root-centred data, and stays; one that is NaN throughout joins its body's mean.
     """
-    zero = ~points.any(3)
+    zero = np.count_nonzero(points, axis=3) == 0
     lost = np.isnan(points).any(3) | zero
     if not lost.any():
         return points

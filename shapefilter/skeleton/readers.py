@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from shapefilter.errors import ShapefilterError, unknown_choice
-from shapefilter.skeleton.cells import read_rows, read_text, to_numbers
-from shapefilter.skeleton.tables import Table, read_table
+from shapefilter.skeleton.cells import Row, is_number, read_rows, read_text, to_numbers
+from shapefilter.skeleton.tables import folded, has_header
 
 SUFFIXES = (".csv", ".npy", ".skeleton", ".txt")
 SBU_NAME = "skeleton_pos.txt"
@@ -17,7 +17,7 @@ MAX_PEOPLE, MAX_JOINTS, MAX_POINTS = 8, 1024, 20_000_000
 _MAX_COORDINATE = 1e12
 _SBU_SHAPE = (2, 15, 3)
 _NTU_PEOPLE, _NTU_BODY_FIELDS, _NTU_JOINT_FIELDS = 2, 10, 12
-_COUNTER = re.compile(r"frames?|t|time|timestamp|(frame|time)[ _(].*", re.IGNORECASE)
+_COUNTER = re.compile(r"|id|index|frames?|t|time|timestamp|(frame|time)[ _(].*", re.IGNORECASE)
 _AXIS = re.compile(r"(?:^|[^a-zA-Z])([xyzXYZ])(?![a-zA-Z])|[a-z]([XYZ])(?![a-zA-Z])")
 
 
@@ -47,7 +47,8 @@ def as_sequence(points: object, name: object) -> np.ndarray:
             f"not {array.dtype} shaped {array.shape}"
         )
     array = array[:, None] if array.ndim == 3 else array
-    _check_size(*array.shape[:3], name)
+    frames, people, joints, _ = array.shape
+    _check_size(frames, people, joints, name)
     array = np.array(array, float)
     wild = np.abs(array) > _MAX_COORDINATE
     if wild.any():
@@ -95,7 +96,7 @@ def _read_ntu(path: str | os.PathLike) -> np.ndarray:
     """Bodies are followed by tracking id. The two that move most stay; others are furniture."""
     lines = _numbered_fields(read_text(path))
 
-    def take(fields: int, what: str, used: int = 1) -> tuple[int, list[str]]:
+    def take(fields: int, what: str, used: int = 1) -> Row:
         line, cells = next(lines, (0, []))
         if not line:
             raise ShapefilterError(f"{path}: the file ends where {what} should be")
@@ -135,11 +136,11 @@ def _read_ntu(path: str | os.PathLike) -> np.ndarray:
     return points
 
 
-def _numbered_fields(text: str) -> Iterator[tuple[int, list[str]]]:
+def _numbered_fields(text: str) -> Iterator[Row]:
     return ((n, line.split()) for n, line in enumerate(text.split("\n"), 1) if line.strip())
 
 
-def _ntu_joints(rows: list[tuple[int, list[str]]], path: str | os.PathLike) -> np.ndarray:
+def _ntu_joints(rows: list[Row], path: str | os.PathLike) -> np.ndarray:
     try:
         return np.array([cells for _, cells in rows], float)  # NaN marks a lost joint
     except ValueError:
@@ -147,19 +148,21 @@ def _ntu_joints(rows: list[tuple[int, list[str]]], path: str | os.PathLike) -> n
 
 
 def _read_csv(path: str | os.PathLike, people: int) -> np.ndarray:
-    table = read_table(path, label=None)
-    names = [name.casefold() for name in table.columns]
-    if {"frame", "joint", "x", "y", "z"} <= set(names):
-        return _from_joint_rows(table, names, path)
+    rows, separator = read_rows(path)
+    if {"frame", "joint", "x", "y", "z"} <= {name.casefold() for name in rows[0][1]}:
+        return _from_joint_rows(rows, separator, path)
 
-    values, columns = table.features, table.columns
-    if columns:
-        kept = [index for index, name in enumerate(columns) if not _COUNTER.fullmatch(name)]
-        values = values[:, kept]
-        _check_axis_order([columns[index] for index in kept], path)
+    header = rows.pop(0)[1] if has_header(rows) else []
+    if not rows:
+        raise ShapefilterError(f"{path}: no rows of numbers")
+    kept = list(range(len(rows[0][1])))
+    if header:
+        kept = [column for column in kept if not _COUNTER.fullmatch(header[column])]
+        _check_axis_order([header[column] for column in kept], path)
+    values = _coordinates(rows, kept, separator, path)
     if values.shape[1] % 3 == 1 and (np.diff(values[:, 0]) > 0).all():
         values = values[:, 1:]  # a frame number or a time
-    if people < 1 or values.shape[1] % (3 * people):
+    if people < 1 or not values.size or values.shape[1] % (3 * people):
         raise ShapefilterError(
             f"{path}: {values.shape[1]} columns are not x, y, z for each joint of {people} "
             "person(s), after an optional frame number. Check the columns, or set people."
@@ -179,17 +182,42 @@ def _check_axis_order(columns: list[str], path: str | os.PathLike) -> None:
                 )
 
 
-def _from_joint_rows(table: Table, names: list[str], path: str | os.PathLike) -> np.ndarray:
+def _coordinates(
+    rows: list[Row], columns: list[int], separator: str, path: str | os.PathLike
+) -> np.ndarray:
+    """The numbers in these columns. An empty cell or NaN is a joint that was not tracked."""
+    cells = [[row[column] for column in columns] for _, row in rows]
+    lost = np.array([[cell.lower() in ("", "nan") for cell in row] for row in cells], bool)
+    for row, column in np.argwhere(lost):
+        cells[row][column] = "0"
+    numbered = [(line, row) for (line, _), row in zip(rows, cells, strict=True)]
+    values = to_numbers(numbered, [str(column + 1) for column in columns], path, separator)
+    return np.where(lost, np.nan, values)
+
+
+def _from_joint_rows(rows: list[Row], separator: str, path: str | os.PathLike) -> np.ndarray:
     """One row for each frame, person and joint, in any order. Absent rows are untracked."""
-    column = dict(zip(names, table.features.T, strict=True))
-    column.setdefault("person", np.zeros(len(table.lines)))
-    index = [np.unique(column[n], return_inverse=True)[1] for n in ("frame", "person", "joint")]
+    (_, header), *rows = rows
+    if not rows:
+        raise ShapefilterError(f"{path}: no rows of numbers")
+    position = {name.casefold(): column for column, name in enumerate(header)}
+
+    def ranks(name: str) -> np.ndarray:
+        """People and joints may be words, which rank alphabetically."""
+        keys = [(line, [row[position[name]] if name in position else "0"]) for line, row in rows]
+        if name == "frame" or is_number(keys[0][1][0]):
+            values = to_numbers(keys, [repr(name)], path, separator)[:, 0]
+        else:
+            values = np.array([folded(key) for _, (key,) in keys])
+        return np.unique(values, return_inverse=True)[1]
+
+    index = [ranks(name) for name in ("frame", "person", "joint")]
     frames, people, joints = (int(codes.max()) + 1 for codes in index)
     _check_size(frames, people, joints, path)
     _, first = np.unique(np.ravel_multi_index(index, (frames, people, joints)), return_index=True)
-    if len(first) < len(table.lines):
-        line = np.delete(table.lines, first)[0]
+    if len(first) < len(rows):
+        line = np.delete([line for line, _ in rows], first)[0]
         raise ShapefilterError(f"{path}, line {line}: this frame, person and joint came before")
     points = np.full((frames, people, joints, 3), np.nan)
-    points[tuple(index)] = np.column_stack([column[axis] for axis in "xyz"])
+    points[tuple(index)] = _coordinates(rows, [position[a] for a in "xyz"], separator, path)
     return points

@@ -52,7 +52,7 @@ def read_table(
     rows, separator = read_rows(path)
     width = len(rows[0][1])
     names: list[str] = []
-    if _has_header(rows, label) if header is None else header:
+    if has_header(rows, label) if header is None else header:
         names = rows.pop(0)[1]
         rows = [(line, cells) for line, cells in rows if cells != names]
     if not rows:
@@ -89,13 +89,13 @@ def _is_word(cell: str) -> bool:
     return cell.casefold() not in _MISSING and not is_number(cell)
 
 
-def _has_header(rows: list[Row], label: str | int | None) -> bool:
+def has_header(rows: list[Row], label: str | int | None = None) -> bool:
     """A header has words above most of the numbers, names the label, or counts 0, 1, 2, ..."""
     first = rows[0][1]
     if (isinstance(label, str) and label != "auto") or len(rows) == 1:
         return len(rows) > 1 or not any(map(is_number, first))
     above = [name for name, cell in zip(first, rows[1][1], strict=True) if is_number(cell)]
-    if 2 * sum(map(_is_word, above)) >= len(above) and not any(map(is_number, above)):
+    if not any(map(is_number, first)) and any(map(_is_word, above or first)):
         return True
     named = any(
         name.casefold() in _LABEL_NAMES and all(cells[column] != name for _, cells in rows[1:])
@@ -112,12 +112,12 @@ def _position(column: str | int, names: list[str], width: int, path: str | os.Pa
         if not -width <= column < width:
             raise ShapefilterError(f"{path}: no column at position {column}; it has {width}")
         return column % width
-    folded = [name.casefold() for name in names]
-    if column.casefold() not in folded:
+    known = [name.casefold() for name in names]
+    if column.casefold() not in known:
         raise ShapefilterError(f"{path}: {unknown_choice('column', column, names)}")
-    if folded.count(column.casefold()) > 1:
+    if known.count(column.casefold()) > 1:
         raise ShapefilterError(f"{path}: more than one column is named {column!r}")
-    return folded.index(column.casefold())
+    return known.index(column.casefold())
 
 
 def _find_label(rows: list[Row], names: list[str], columns: list[int]) -> str | int:
@@ -131,17 +131,18 @@ def _find_label(rows: list[Row], names: list[str], columns: list[int]) -> str | 
 
 def _labels(rows: list[Row], position: int, path: str | os.PathLike) -> list[str]:
     counts = Counter(cells[position] for _, cells in rows)
-    common = {_plain(label): label for label, count in counts.items() if count > 1}
+    common = {folded(label): label for label, count in counts.items() if count > 1}
     for line, cells in rows:
         label = cells[position]
         if not label:
             raise ShapefilterError(f"{path}, line {line}: the label is empty")
-        if counts[label] == 1 and len(label) > 2 and (meant := common.get(_plain(label))):
+        if counts[label] == 1 and len(label) > 2 and (meant := common.get(folded(label))):
             raise ShapefilterError(
                 f"{path}, line {line}: the label {label!r} is spelled {meant!r} in other rows"
             )
     return [cells[position] for _, cells in rows]
 
 
-def _plain(label: str) -> str:
+def folded(label: str) -> str:
+    """A word without the differences that typing makes: case, accent encoding, a final stop."""
     return unicodedata.normalize("NFKC", label).casefold().rstrip(".")

@@ -29,7 +29,7 @@ class TVSVM(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_vectors : how many support vectors. "auto" is 128 to 512, growing with the data.
+    n_vectors : how many support vectors. "auto" is 256 to 1,024, growing with the data.
     kernel : a name from Table I, a list of names to mix, or "all" to mix the twelve.
     layers, width : the depth (1 to 3) and hidden units of the network that mixes several kernels.
     learn_vectors : False holds the vectors at the training rows that they start from.
@@ -38,8 +38,8 @@ class TVSVM(ClassifierMixin, BaseEstimator):
     scaling : divide each feature by its "range", its "standard" deviation, or "none".
     degree, power, coef0 : p of the polynomial kernel, p of power and log, and b, in Table I.
     solver : "adam", or "paper" for SGD on batches of 50 for 1,000 epochs with the 0.99 step rule.
-    loss : "squared_hinge", "squared", "hinge" or "logistic". "auto" follows the solver.
-    epochs, batch_size, learning_rate : "auto" follows the solver.
+    loss : "leaky_hinge", "squared_hinge", "squared", "hinge" or "logistic".
+    epochs, batch_size, learning_rate : for these and the loss, "auto" follows the solver.
     device : "cpu", "cuda", "cuda:N", or "auto" for CUDA if there is a card.
     random_state : seeds the starting vectors and the order of the rows.
 
@@ -53,6 +53,8 @@ class TVSVM(ClassifierMixin, BaseEstimator):
     C_, gamma_, scaling_ : the values used.
     objective_, objective_curve_ : eq. 7 at the end, and its running estimate in each epoch.
     """
+
+    kernel_weights_: list[np.ndarray]
 
     def __init__(
         self,
@@ -165,7 +167,7 @@ class TVSVM(ClassifierMixin, BaseEstimator):
         """Check the input and choose the start. `prepared` shares the tuning between seeds."""
         chosen = self.get_params()
         settings.check(chosen)
-        vars(self).pop("support_vectors_", None)
+        self.__dict__.pop("support_vectors_", None)
         x, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
@@ -244,8 +246,7 @@ def fit_together(models: Sequence[TVSVM], data: Iterable[tuple[ArrayLike, ArrayL
 
 def _train(members: Sequence[tuple[TVSVM, Problem]], plan: Plan, device: torch.device) -> None:
     trainer = Trainer([problem for _, problem in members], plan, device)
-    trainer.run(trainer.epoch())
-    network, objectives = trainer.network(), trainer.objective().tolist()
+    objectives, network = trainer.fit().tolist(), trainer.network()
     curves = trainer.history.view(plan.epochs, plan.steps, -1).mean(1).T.cpu().numpy()
     for index, (model, _) in enumerate(members):
         model._adopt(network, index, objectives[index], curves[index].astype(float))

@@ -13,14 +13,20 @@ from torch.nn import functional
 from shapefilter.tvsvm.kernels import Kernels
 
 LEAK = 0.01
+_OVERSHOOT = 0.2
 
 LOSSES: dict[str, Callable[[Tensor], Tensor]] = {
     "hinge": torch.relu,
     "logistic": functional.softplus,
     "squared_hinge": lambda slack: torch.relu(slack).square(),
+    "leaky_hinge": lambda slack: functional.leaky_relu(slack, _OVERSHOOT).square(),
     "squared": torch.square,
 }
-"""Each loss as a function of the slack 1 - y f(x). "logistic" is the paper's smooth hinge."""
+"""Each loss as a function of the slack 1 - y f(x). "logistic" is the paper's smooth hinge.
+
+"leaky_hinge" is the squared hinge plus a small charge for scores beyond the margin, which keeps
+learned vectors from overfitting a small set.
+"""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ _COUNTS = {
 _POSITIVE = ("C", "gamma", "power", "learning_rate")
 _MAY_BE_AUTO = {"n_vectors", "epochs", "batch_size", "C", "gamma", "learning_rate"}
 _SOLVERS: dict[str, dict[str, Any]] = {
-    "adam": {"loss": "squared_hinge", "batch_size": 512, "learning_rate": 0.1},
+    "adam": {"loss": "leaky_hinge", "batch_size": 512, "learning_rate": 0.1},
     "paper": {"loss": "logistic", "batch_size": 50, "learning_rate": 0.1, "epochs": 1000},
 }
 _CHOICES: dict[str, Iterable[str]] = {
@@ -33,7 +33,7 @@ _CHOICES: dict[str, Iterable[str]] = {
     "loss": ("auto", *LOSSES),
     "scaling": ("auto", *SCALINGS),
 }
-_ADAM_STEPS, _ADAM_EPOCHS = 300, 20
+_FEW_STEPS, _MANY_STEPS, _EPOCHS = 300, 4000, 120
 
 
 def check(settings: Mapping[str, Any]) -> None:
@@ -82,7 +82,8 @@ def layer_shapes(settings: Mapping[str, Any]) -> list[tuple[int, int]]:
 def vector_count(settings: Mapping[str, Any], rows: int, classes: int) -> int:
     """How many vectors to start with. Fixed ones cannot outnumber the rows they are taken from."""
     if settings["n_vectors"] == "auto":
-        return min(rows, max(128, 4 * classes, min(512, 2 * math.isqrt(rows))), MAX_VECTORS)
+        wanted = max(256, 4 * classes, min(512, rows // 4), min(1024, rows // 48))
+        return min(rows, wanted, MAX_VECTORS)
     return settings["n_vectors"] if settings["learn_vectors"] else min(settings["n_vectors"], rows)
 
 
@@ -91,12 +92,13 @@ def plan(settings: Mapping[str, Any], rows: int) -> Plan:
     given = {name: value for name, value in settings.items() if value != "auto"}
     chosen = _SOLVERS[settings["solver"]] | given
     steps = math.ceil(rows / chosen["batch_size"])
+    total = max(_FEW_STEPS, min(_EPOCHS * steps, _MANY_STEPS), 5 * steps)
     return Plan(
         kernels=kernels(settings),
         learn_vectors=bool(chosen["learn_vectors"]),
         loss=chosen["loss"],
         solver=chosen["solver"],
-        epochs=chosen.get("epochs", max(_ADAM_EPOCHS, math.ceil(_ADAM_STEPS / steps))),
+        epochs=chosen.get("epochs", math.ceil(total / steps)),
         steps=steps,
         learning_rate=chosen["learning_rate"],
     )

@@ -243,6 +243,18 @@ class Trainer:
                 call()
 
     @torch.no_grad()
+    def fit(self) -> Tensor:
+        """Train, and return eq. 7 for each model.
+
+        Adam's start can be optimal already, as for the linear kernel. If it was better, it stays.
+        """
+        start, before = self.parameters.clone(), self.objective()
+        self.run(self.epoch())
+        if self.plan.solver == "adam":
+            worse = self.objective() > before
+            self.parameters.copy_(torch.where(worse[:, None], start, self.parameters))
+        return self.objective()
+
     def objective(self) -> Tensor:
         """Eq. 7 over all rows, (models,)."""
         network, steps = self.network(), torch.arange(self.plan.steps, device=self.device)

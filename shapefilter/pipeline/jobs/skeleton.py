@@ -44,7 +44,7 @@ class Settings:
 
 
 def run(settings: Settings, pipeline: Pipeline) -> Result:
-    """See the module's docstring."""
+    """With `label.model`, only label; otherwise evaluate, train on everything, save and label."""
     if settings.label.model is not None:
         return _label_only(settings, settings.label.model, pipeline)
     if settings.label.inputs and settings.data.folder is None:
@@ -79,14 +79,14 @@ def search_grid(settings: Settings, experiment: Experiment) -> dict[str, list[An
     """The values to choose between.
 
     Mirroring and turning help most sets, but ruin one whose classes differ by side or direction,
-    so "auto" lets the training folds decide. Both need to know more than the bare joints.
+    so "auto" uses them only where the training folds show a gain.
     """
     normalise = experiment.pipeline["normalise"]
     if settings.mirror is True and not normalise.pairs:
         raise ShapefilterError("mirror needs the (left, right) joints, as normalise.pairs.")
     grid: dict[str, list[Any]] = {}
     if normalise.pairs:
-        grid["mirror"] = [True, False] if settings.mirror == "auto" else [settings.mirror]
+        grid["mirror"] = [False, True] if settings.mirror == "auto" else [settings.mirror]
     several = any(sequence.shape[1] > 1 for sequence in experiment.data.sequences)
     if normalise.turn == "auto" and (several or normalise.pairs):
         grid["normalise.turn"] = [False, True]
