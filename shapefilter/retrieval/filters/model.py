@@ -39,7 +39,7 @@ class Filter(Scorer):
         unlike: Iterable[Kept] = (),
         background: Iterable[Kept] = (),
     ) -> "Filter":
-        """Copies count once, and order does not count."""
+        """Copies count once, also between examples and background, and order does not count."""
         like, unlike, background = map(_distinct, (like, unlike, background))
         if not like:
             raise ShapefilterError(f"The filter {name!r} needs at least one example.")
@@ -50,9 +50,9 @@ class Filter(Scorer):
                 raise ShapefilterError(f"{shape.name} is an example and a counter-example.")
         own = descriptions_of([*like, *unlike])
         known = {row.tobytes() for row in own}
-        pool = descriptions_of(s for s in background if s.description.tobytes() not in known)
+        background = [shape for shape in background if shape.description.tobytes() not in known]
         signs = np.repeat([1, -1], [len(like), len(unlike)])
-        fitted, _ = fit_matcher(own, signs, pool, Settings())
+        fitted, _ = fit_matcher(own, signs, descriptions_of(background), Settings())
         matcher = thaw(freeze(fitted), own, signs)
         return cls(name, up, like, unlike, background, matcher, matcher.threshold)
 
@@ -79,7 +79,10 @@ class Filter(Scorer):
         )
 
     def score_descriptions(self, descriptions: np.ndarray) -> np.ndarray:
-        return self.matcher.score(descriptions)
+        # One at a time: in a matrix product, a row's rounding depends on its place.
+        with one_thread():
+            embed, direction = self.matcher.embed, self.matcher.direction
+            return np.array([embed(row[None])[0] @ direction for row in descriptions], float)
 
     def ranking_details(self, descriptions: Any, up: str) -> dict[str, Any]:
         return {
