@@ -9,10 +9,13 @@ _LOG_SECONDS = 10
 
 
 @contextmanager
-def progress_bar(title: str, total: int, shown: bool | None) -> Iterator[Callable[[int], None]]:
+def progress_bar(
+    title: str, total: int, shown: bool | None, *, quiet: bool = False
+) -> Iterator[Callable[[int], None]]:
     """Yield a function to call with each number of finished items.
 
-    `shown=None` shows a bar in a terminal or a notebook, and nothing in a log.
+    `shown=None` shows a bar in a terminal or a notebook, and nothing in a log. A `quiet` step
+    gets into a log only if it takes long.
     """
     interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
     if not total or not (interactive if shown is None else shown):
@@ -34,7 +37,7 @@ def progress_bar(title: str, total: int, shown: bool | None) -> Iterator[Callabl
             task = bar.add_task(title, total=total)
             yield lambda count: bar.advance(task, count)
     else:
-        done, reported = 0, -float("inf")
+        done, reported = 0, time.monotonic() if quiet else -float("inf")
 
         def advance(count: int) -> None:
             nonlocal done, reported

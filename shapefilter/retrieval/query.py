@@ -7,6 +7,7 @@ import numpy as np
 
 from shapefilter.errors import ShapefilterError
 from shapefilter.retrieval.describing import Described, describe_examples, describe_shapes
+from shapefilter.retrieval.index.tables import as_table
 from shapefilter.retrieval.ranking import Ranking
 from shapefilter.retrieval.settings import Settings, Work
 from shapefilter.retrieval.sources import Source, name_of, report_skipped
@@ -58,6 +59,7 @@ def rank(
     method: str = "default",
     strict: bool = False,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: bool | None = None,
 ) -> Ranking:
     """Rank `candidates` by how like the `examples` they are, best first.
@@ -66,7 +68,7 @@ def rank(
     list. An unreadable example raises `MeshError`. An unreadable candidate is listed in the
     ranking's `skipped`, with a warning, or raises under `strict`.
     """
-    settings, work = Settings(method=method, up=up), Work(cache_dir, workers, progress)
+    settings, work = Settings(method=method, up=up), Work(cache_dir, workers, progress, scheduler)
     check_cut(top, threshold)
     query = Query.of(*(describe_examples(side, settings, work) for side in (examples, unlike)))
     pool = describe_shapes(candidates, settings, work)
@@ -89,7 +91,8 @@ def rank_described(query: Query, pool: Described, settings: Settings, work: Work
     else:
         from shapefilter.retrieval.scoring import score_pool
 
-        scores = score_pool(np.array(query.values), query.signs, pool.values, rows, settings)
+        table, places = as_table(pool.values)
+        scores = score_pool(np.array(query.values), query.signs, table, places[rows], settings)
     matcher, liked = scores.matcher, int((query.signs > 0).sum())
     return Ranking.of(
         pool.sources,

@@ -59,7 +59,7 @@ def report_skipped(skipped: Sequence[Skipped], strict: bool) -> None:
 
 def gather(inputs: Any) -> list[Source]:
     """One input or many: the files sorted by path, then the meshes in memory in their order."""
-    items = [inputs] if _is_one_shape(inputs) else list(inputs)
+    items = listed(inputs)
     paths = [item for item in items if isinstance(item, str | os.PathLike)]
     others = [
         item if isinstance(item, MeshFile | Held) else Held(position, item)
@@ -67,6 +67,11 @@ def gather(inputs: Any) -> list[Source]:
         if not isinstance(item, str | os.PathLike)
     ]
     return [*find_meshes(paths), *others]
+
+
+def listed(inputs: Any) -> list[Any]:
+    """One input or many, as a list."""
+    return [inputs] if _is_one_shape(inputs) else list(inputs)
 
 
 def _is_one_shape(inputs: Any) -> bool:
