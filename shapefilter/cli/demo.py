@@ -43,7 +43,7 @@ def demo(
     reports = {query: folder / f"{path.name}.html" for query, path in examples.items()}
     for report in reports.values():
         check_report_path(report)
-    note("The first run compiles the code, which can take a minute. Later runs take seconds.")
+    note("Generating and ranking shapes. The very first run also compiles, so it takes longer.")
     _generate(shapes, examples)
 
     from shapefilter.report.page import write_report
@@ -59,6 +59,7 @@ def demo(
             ranking,
             title=query.capitalize(),
             command=[*words, "--report", as_argument(str(folder / "report.html"))],
+            cache_dir=cache_dir,
             workers=workers,
             progress=True,
         )

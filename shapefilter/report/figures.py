@@ -1,6 +1,7 @@
 """Make and save Matplotlib figures, without pyplot, a display or global state."""
 
 import os
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,8 @@ def save_figure(
     if kind not in FORMATS:
         raise unknown_choice(f"figure format for {path}:", kind, FORMATS)
     _keep_text_literal(figure)
-    with rc_context({"text.usetex": False}), atomic_write(path) as file:
+    with rc_context({"text.usetex": False}), warnings.catch_warnings(), atomic_write(path) as file:
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # It is drawn as a box.
         figure.savefig(file, format=kind, metadata=metadata)
 
 

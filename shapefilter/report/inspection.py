@@ -34,7 +34,7 @@ def check_picture_path(path: str | os.PathLike) -> None:
 
 def check_graphml_path(path: str | os.PathLike) -> None:
     """Refuse to replace anything but an earlier export."""
-    check_output_path(path, "GraphML file", (".graphml",), _CREATOR.encode())
+    check_output_path(path, "GraphML file", (".graphml",), b'<key id="shapefilter"')
 
 
 def write_graphml(path: str | os.PathLike, graphs: dict[str, nx.Graph]) -> None:
@@ -44,7 +44,7 @@ def write_graphml(path: str | os.PathLike, graphs: dict[str, nx.Graph]) -> None:
     """
     check_graphml_path(path)
     whole = nx.union_all(graphs.values(), rename=[f"{name}-" for name in graphs])
-    whole.graph = {"creator": _CREATOR}
+    whole.graph = {"shapefilter": "Extended Reeb graphs"}
     for node, attributes in whole.nodes.items():
         attributes["function"] = node.partition("-")[0]
     with atomic_write(path) as file:

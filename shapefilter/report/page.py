@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,10 @@ from shapefilter.report.document import check_report_path, write_page
 from shapefilter.report.legend import FUNCTION_TITLES, KIND_COLOURS
 from shapefilter.report.shells import as_argument, posix_line, powershell_line, without_options
 from shapefilter.retrieval.ranking import Explanation, Ranking
-from shapefilter.retrieval.sources import Skipped, Source, content_key, name_of
+from shapefilter.retrieval.settings import Work
+from shapefilter.retrieval.sources import Held, Skipped, Source, content_key, name_of
 from shapefilter.retrieval.workers import map_shapes
+from shapefilter.storage.cache import Cache, CacheDir, digest
 from shapefilter.text import csv_text, printable
 
 __all__ = ["check_report_path", "write_report"]
@@ -23,11 +25,11 @@ __all__ = ["check_report_path", "write_report"]
 TOP_DRAWN = 100
 SAMPLE_DRAWN = 20  # from further down, so that a low threshold can be judged by eye too
 EXAMPLES_DRAWN = 12  # and as many counter-examples
-_FACES_PER_PAGE = 600_000
-_FACES_PER_MODEL = 20_000
+_DETAILED = 24  # the first cards, whose models have more faces
+_DETAILED_FACES, _FACES = 12_000, 3_500
 
 
-@dataclass
+@dataclass(eq=False)
 class _Card:
     """An example or a candidate. It has a portrait once it is drawn, or else maybe a `problem`."""
 
@@ -42,7 +44,17 @@ class _Card:
 
     @property
     def name(self) -> str:
+        if self.mark and isinstance(self.source, Held):
+            return f"example {self.source.position + 1}"
         return name_of(self.source)
+
+    @property
+    def is_file(self) -> bool:
+        return isinstance(self.source, MeshFile)
+
+    @cached_property
+    def content(self) -> str | None:
+        return content_key(self.source)
 
 
 def write_report(
@@ -53,12 +65,14 @@ def write_report(
     command: Sequence[str] | None = None,
     good: Sequence[str] = ("--like",),
     bad: Sequence[str] = ("--unlike",),
+    cache_dir: CacheDir = False,
     workers: int | None = None,
     progress: bool | None = None,
 ) -> None:
     """Write one self-contained HTML file. It may replace an earlier report, but no other file.
 
     The page's next command is `command`, then `good` or `bad` and the path of each ticked shape.
+    With a `cache_dir` (None is the user's), later pages reuse the pictures.
     """
     check_report_path(path)
     from shapefilter.report.portraits import packed, short_names
@@ -72,7 +86,7 @@ def write_report(
     ]
     candidates = _candidates(ranking, order)
     cards = examples + candidates
-    _draw([card for card in cards if card.drawn], ranking.up, workers, progress)
+    _draw([card for card in cards if card.drawn], ranking.up, Work(cache_dir, workers, progress))
 
     low, high = (scores[-1], scores[0]) if len(scores) else (0, 1)
     digits = max(3, 2 - int(np.floor(np.log10(high - low or 1))))
@@ -94,6 +108,7 @@ def write_report(
         ranking=ranking,
         skipped=ranking.skipped,
         examples=examples,
+        has_command=bool(command),
         candidates=candidates,
         top_drawn=TOP_DRAWN if len(candidates) < len(ranking) else None,
         labels=short_names([card.name for card in cards if card.drawn]),
@@ -118,34 +133,47 @@ def _candidates(ranking: Ranking, order: np.ndarray) -> list[_Card]:
     ]
 
 
-def _draw(cards: list[_Card], up: str, workers: int | None, progress: bool | None) -> None:
-    from shapefilter.report.portraits import portrait
+def _draw(cards: list[_Card], up: str, work: Work) -> None:
+    """Give each card its portrait, from the cache if it is there, or else its problem."""
+    from shapefilter.report.portraits import VERSION, Portrait, portrait
 
-    faces = min(_FACES_PER_MODEL, _FACES_PER_PAGE // max(len(cards), 1))
-    task = partial(portrait, up=up, max_faces=faces)
-    with progress_bar("Drawing the report", len(cards), progress) as advance:
-        for at, result in map_shapes(task, [card.source for card in cards], workers):
-            if isinstance(result, Skipped):
-                cards[at].problem = result.cause
-            else:
-                cards[at].portrait = result
-            advance(1)
+    cache = Cache(work.cache_dir)
+    with progress_bar("Drawing the report", len(cards), work.progress) as advance:
+        for group, faces in ((cards[:_DETAILED], _DETAILED_FACES), (cards[_DETAILED:], _FACES)):
+            missing = []
+            for card in group:
+                key = digest("portrait", VERSION, up, faces, card.content)
+                if card.content and (stored := cache.get(key)):
+                    card.portrait = Portrait(*stored)
+                    advance(1)
+                else:
+                    missing.append((card, key))
+            task = partial(portrait, up=up, max_faces=faces)
+            for at, result in map_shapes(task, [card.source for card, _ in missing], work.workers):
+                card, key = missing[at]
+                if isinstance(result, Skipped):
+                    card.problem = result.cause
+                else:
+                    card.portrait = result
+                    if card.content and card.content == content_key(card.source):
+                        cache.put(key, tuple(result))
+                advance(1)
 
 
 def _facts(card: _Card, good: Sequence[str], bad: Sequence[str]) -> dict[str, Any]:
     """What ranking.js knows of a card. Copies share a `key`, and so they share one tick."""
     path = as_argument(card.name)
-    is_file = isinstance(card.source, MeshFile)
+    words = {"good": _lines([*good, path]), "bad": _lines([*bad, path])}
     return {
         "name": printable(card.name),
-        "key": content_key(card.source) or f"{card.mark if not is_file else ''}:{card.name}",
+        "key": card.content or card.name,
         "mark": card.mark,
         "rank": card.rank,
         "nearest": card.why and card.why.nearest,
         "kernels": card.why and [(k, round(v, 5)) for k, v in card.why.contributions.items()],
         "faces": card.portrait and card.portrait.faces,
         "problem": printable(card.problem),
-        "words": {"good": _lines([*good, path]), "bad": _lines([*bad, path])} if is_file else None,
+        "words": words if card.is_file else None,
     }
 
 

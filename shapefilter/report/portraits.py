@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from shapefilter.kernels.dictionary import ALGORITHM
 from shapefilter.mesh.coarsen import coarsen
 from shapefilter.reeb.export import to_networkx
 from shapefilter.reeb.graphs import analyse
@@ -17,6 +18,7 @@ from shapefilter.report.render import View, thumbnail
 from shapefilter.retrieval.sources import Source, mesh_of
 from shapefilter.threads import one_thread
 
+VERSION = (ALGORITHM, 1)  # in cache keys: raise the number when portraits change
 MODEL_RADIUS = 2000  # a model's coordinates are whole numbers, within this distance of zero
 _THUMBNAIL_SIZE = 256
 

@@ -1,6 +1,7 @@
 // The ranking page. Users' text reaches it already quoted, and is only ever set as text.
 
 const BINS = 48;
+const LINEAR_UP_TO = 20;
 const KERNELS_SHOWN = 8;
 
 const $ = (id) => document.getElementById(id);
@@ -10,8 +11,8 @@ const element = (tag, properties) => Object.assign(document.createElement(tag), 
 const data = await unpack($("data").value);
 const { scores, shapes } = data;
 const fixed = (score) => score.toFixed(data.digits);
-for (const card of document.querySelectorAll(".card")) shapes[card.dataset.shape].card = card;
-const drawn = shapes.filter((shape) => shape.card);
+const cards = [...document.querySelectorAll(".card")];
+const drawn = cards.map((card) => Object.assign(shapes[card.dataset.shape], { card }));
 const candidates = drawn.filter((shape) => shape.rank !== null);
 
 // Ticks, by the shapes' keys. Examples start ticked.
@@ -30,8 +31,8 @@ function drawHistogram() {
   const counts = Array(BINS).fill(0);
   for (const score of scores) counts[Math.floor((BINS * (score - low)) / span)]++;
   const most = Math.max(...counts, 1);
-  const height = most > 100 ? Math.log1p : Number;
-  $("scale").textContent = most > 100 ? "counts on a log scale" : "";
+  const height = most > LINEAR_UP_TO ? Math.log1p : Number;
+  $("scale").textContent = most > LINEAR_UP_TO ? "counts on a log scale" : "";
   $("low").textContent = fixed(low);
   $("high").textContent = fixed(low + span);
   Object.assign($("slider"), { min: low, max: low + span });
@@ -119,13 +120,15 @@ function showTicks() {
   $("clear").hidden = !changed;
   $("next").hidden = !changed || !data.command || lacksExample;
   $("command").textContent = $("next").hidden ? "" : nextCommand($("shell").value);
-  $("copy").textContent = "Copy command";
+  $("copy").textContent = "Copy";
   $("export").textContent = `Export ${count(selection().length)} as CSV`;
 }
 
 function tick({ key }, mark) {
-  if (marks.get(key) === mark) marks.delete(key);
-  else marks.set(key, mark);
+  if (marks.get(key) !== mark) marks.set(key, mark);
+  // A command that does not name the examples has no way to drop one.
+  else if (given.has(key) && !data.command?.bare) marks.set(key, given.get(key));
+  else marks.delete(key);
   showTicks();
 }
 
@@ -166,6 +169,7 @@ async function open(shape) {
   }
   $("detail-name").textContent = shape.name;
   $("detail-facts").textContent = facts.join(" · ");
+  $("detail").querySelector(".ticks").hidden = !shape.card.querySelector(".ticks");
   $("why").hidden = !shape.kernels;
   if (shape.kernels) explain(shape);
   showTicks();
@@ -193,7 +197,7 @@ function explain({ nearest, kernels }) {
       const bar = element("i");
       bar.style.width = `${(100 * Math.max(part, 0)) / largest}%`;
       const value = element("span", { className: "muted", textContent: part.toFixed(3) });
-      return [element("span", { textContent: name }), bar, value];
+      return [element("span", { textContent: name.replace("_", " ") }), bar, value];
     }),
   );
 }

@@ -1,7 +1,7 @@
 // A shape to turn, with a graph over it. It is rasterised here, so that it needs no WebGL.
 
 const CLAY = [0.64, 0.74, 0.87].map((share) => 255 * share);
-const CREASE_COSINE = 0.74;
+const CREASE_COSINE = 0.65;
 const MAX_NEIGHBOURS = 24;
 
 // Undoes `packed` in portraits.py.

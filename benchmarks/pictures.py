@@ -1,0 +1,46 @@
+"""Remake docs/result.png and docs/inspect.png from a run of the demo. Needs chromium on PATH."""
+
+import io
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from browser import chromium
+from PIL import Image
+
+DOCS = Path(__file__).parents[1] / "docs"
+WIDTH = 1340
+
+
+def shapefilter(folder, *words):
+    subprocess.run([sys.executable, "-m", "shapefilter", *words], cwd=folder, check=True)
+
+
+def screenshot(report):
+    """The page down to its second row of candidates."""
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": WIDTH, "height": 1200}, device_scale_factor=1.5)
+        page.goto(report.as_uri())
+        page.wait_for_selector("#below")
+        box = page.locator("#candidates .card").nth(8).bounding_box()
+        clip = {"x": 0, "y": 0, "width": WIDTH, "height": box["y"] + box["height"] + 9}
+        return io.BytesIO(page.screenshot(clip=clip))
+
+
+def save_small(source, name):
+    picture = Image.open(source).convert("RGB")
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(DOCS / name, optimize=True)
+    print(f"docs/{name}: {(DOCS / name).stat().st_size / 1000:.0f} kB")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        shapefilter(folder, "demo", ".")
+        shapefilter(folder, "inspect", "shapes/humanoid.arms_up/arms_up_2.obj")
+        save_small(screenshot(Path(folder, "standing-humanoid.html")), "result.png")
+        save_small(Path(folder, "arms_up_2-reeb.png"), "inspect.png")
+
+
+if __name__ == "__main__":
+    main()
