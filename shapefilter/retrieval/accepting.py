@@ -7,9 +7,9 @@ level. It does not assume that some, or only some, of the pool match.
 
 import numpy as np
 
-_SINGLE_LEVELS = (0.30, 0.45)  # typical of a class, with the pool's and the built-in centre
+_SINGLE_LEVELS = (0.29, 0.40)  # typical of a class, with the pool's and the built-in centre
 _SINGLE_FIRST_LEVEL = 0.37
-_SINGLE_BOOST = 0.1
+_SINGLE_BOOST = 0.2
 _HIGHEST_LEVEL = 0.9  # near-copies as examples say little about how matches vary
 
 
@@ -34,13 +34,13 @@ def match_level(gram: np.ndarray, alpha: np.ndarray, signs: np.ndarray, pull: fl
 
 def threshold(level: float, examples: int) -> float:
     """Part of the way from zero to the level, but never far below it: tight classes cut tightly."""
-    return max(0.4 * max(level, 0) + 0.025, level - 0.2 - 0.1 / examples)
+    return max(min(0.37 * level + 0.02, level - 0.03), level - 0.22 - 0.15 / examples, -0.05)
 
 
 def boost_threshold(gram: np.ndarray, alpha: np.ndarray, signs: np.ndarray) -> float:
     """The part of the cut that goes with the diffusion kernel, from its `gram` on the examples."""
     level = held_out(gram, alpha, signs)
-    return 0.1 + 0.3 * (_SINGLE_BOOST if level is None else max(level, 0))
+    return 0.11 + 0.3 * (_SINGLE_BOOST if level is None else max(level, 0))
 
 
 def match_chances(gram: np.ndarray, cross: np.ndarray) -> np.ndarray:

@@ -17,9 +17,9 @@ from shapefilter.retrieval.settings import Settings
 from shapefilter.threads import one_thread
 
 COUNTER_MARGIN = 0.8
-_BUILT_IN_SPREAD = 20  # the built-in background counts as so many shapes in the covariance
-_BUILT_IN_CENTRE = 12  # and as at least so many in the centre
-_CROWDED = (0.05, 0.45)  # over these shares of matches, the centre moves from the pool to it
+_BUILT_IN_SPREAD = 50  # the built-in background counts as so many shapes in the covariance
+_BUILT_IN_CENTRE = 10  # and as at least so many in the centre
+_CROWDED = (0.12, 0.42)  # over these shares of matches, the centre moves from the pool to it
 _BATCH = 16
 
 

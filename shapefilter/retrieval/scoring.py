@@ -13,7 +13,7 @@ from shapefilter.retrieval.settings import Settings
 from shapefilter.threads import one_thread
 
 _DIFFUSION = 1.25  # its weight beside the learned kernel's one
-_NEIGHBOURS = 6
+_NEIGHBOURS = 7
 _SAMPLE_SHARE = 0.4  # of a working set; the rest is the shortlist
 
 
