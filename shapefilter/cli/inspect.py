@@ -39,7 +39,7 @@ def inspect(
     inspection.check_picture_path(picture)
     if graphml:
         inspection.check_graphml_path(graphml)
-    with progress_bar("Inspecting", 2, None) as advance:
+    with progress_bar("Inspecting", 2, True) as advance:
         mesh = load_mesh(file)
         shape = analyse(mesh, up)
         advance(1)

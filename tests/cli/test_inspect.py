@@ -67,7 +67,7 @@ def test_a_missing_mesh_is_named():
 def test_one_triangle_with_an_odd_name(width):
     save_mesh("$\\x$ 椅子.off", [[0, 0, 0], [1, 0, 0], [0, 0, width]], [[0, 1, 2]])
     assert "3 vertices" in inspect("$\\x$ 椅子.off", "--picture", "out.png")
-    assert Image.open("out.png").width > 1000
+    assert np.array(Image.open("out.png"))[..., :3].min() < 100
 
 
 def test_pixels_are_traced_back_to_the_surface():

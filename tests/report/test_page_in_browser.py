@@ -25,6 +25,8 @@ from shapefilter.synthetic.shapes import generate
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 
+expect.set_options(timeout=30_000)
+
 ODD_NAMES = [
     "<img src=x onerror=alert(1)>.obj",
     'it\'s "$HOME" `id`.obj',

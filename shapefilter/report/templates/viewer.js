@@ -54,7 +54,12 @@ function lit(x, y, z) {
   return 0.36 - 0.08 * y + 0.72 * key + 0.15 * fill;
 }
 
-// Rows of `camera` point right, down and away. `seen` holds the points in pixels.
+// Where an edge crosses row y, or NaN. A row through a triangle crosses exactly two of its edges.
+function crossing(x0, y0, x1, y1, y) {
+  return y0 <= y === y1 <= y ? NaN : (x0 * (y1 - y) - x1 * (y0 - y)) / (y1 - y0);
+}
+
+// The camera's rows point right, down and away. `seen` holds the points in pixels.
 function rasterise(image, seen, { corners, normals }, [right, down, away], reach) {
   const { width, height, data } = image;
   const depths = new Float32Array(width * height).fill(Infinity);
@@ -67,15 +72,17 @@ function rasterise(image, seen, { corners, normals }, [right, down, away], reach
     const side = area > 0 ? -1 : 1;
     const light = (n) => lit(side * dot(right, n), side * dot(down, n), side * dot(away, n));
     const la = light(normals[at]), lb = light(normals[at + 1]), lc = light(normals[at + 2]);
-    const left = Math.max(0, Math.ceil(Math.min(ax, bx, cx)));
-    const last = Math.min(width - 1, Math.max(ax, bx, cx));
-    const bottom = Math.min(height - 1, Math.max(ay, by, cy));
     const du = (cy - ay) / area, dv = (ay - by) / area;
-    for (let y = Math.max(0, Math.ceil(Math.min(ay, by, cy))); y <= bottom; y++) {
+    const bottom = Math.min(height, Math.max(ay, by, cy));
+    for (let y = Math.max(0, Math.ceil(Math.min(ay, by, cy))); y < bottom; y++) {
+      const ab = crossing(ax, ay, bx, by, y), bc = crossing(bx, by, cx, cy, y);
+      const ca = crossing(cx, cy, ax, ay, y);
+      const one = Number.isNaN(ab) ? ca : ab, other = Number.isNaN(bc) ? ca : bc;
+      const left = Math.max(0, Math.ceil(Math.min(one, other)));
+      const end = Math.min(width, Math.max(one, other));
       let u = du * (left - ax) + ((ax - cx) * (y - ay)) / area;
       let v = dv * (left - ax) + ((bx - ax) * (y - ay)) / area;
-      for (let x = left; x <= last; x++, u += du, v += dv) {
-        if (u < -1e-9 || v < -1e-9 || u + v > 1 + 1e-9) continue;
+      for (let x = left; x < end; x++, u += du, v += dv) {
         const pixel = y * width + x, z = az + u * (bz - az) + v * (cz - az);
         if (z >= depths[pixel]) continue;
         depths[pixel] = z;
