@@ -17,10 +17,12 @@ Lineage = tuple[str, ...]
 """A class's ancestors and then its own name. It is empty for a shape without a class."""
 
 _SEPARATORS = ",;\t| "
+_MOST_COLUMNS = 256  # that are looked at
 _FILE_HEADS = ("path", "filepath", "file", "filename", "mesh", "model", "shape", "name", "id")
-_CLASS_HEADS = (  # from the finest level to the coarsest
-    *("subclass", "subcategory", "class", "classname", "label", "category", "target"),
-    *("mainclass", "parent", "parentclass", "superclass", "family", "group"),
+_LEVEL_HEADS = (  # from the coarsest to the finest
+    ("mainclass", "parent", "parentclass", "superclass", "family", "group"),
+    ("class", "classname", "label", "category", "target"),
+    ("subclass", "subcategory"),
 )
 _NO_CLASS = {"", "-", "-1", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
 _NUMBERED = re.compile(r"[a-z_]*0*([0-9]+)")
@@ -68,7 +70,7 @@ class Finder:
                 found = found or self._whole.get(parts[start:])
             if found:
                 return found
-        number = re.fullmatch(r"0*([0-9]+)(?:[.,]0+)?", name)
+        number = re.fullmatch(r"0*([0-9]+)(?:[.,]0+)?", fold(name))
         return self._numbers.get(number[1], []) if number else []
 
 
@@ -139,7 +141,7 @@ def _read_csv(text: str, path: Path, find: Finder) -> list[Entry]:
         at, heads = headers[-1]
         named = [heads.index(head) for head in _FILE_HEADS if head in heads]
         file = next((column for column in named if counts[column]), file)
-        levels = [heads.index(head) for head in _CLASS_HEADS if head in heads][1::-1]
+        levels = _headed_levels(heads)
         body = [(line, cells) for line, cells in rows[at + 1 :] if cells != rows[at][1]]
     else:
         body = [row for row in rows[:first] if names_a_mesh(row[1][file])] + rows[first:]
@@ -148,7 +150,7 @@ def _read_csv(text: str, path: Path, find: Finder) -> list[Entry]:
     entries = []
     for line, cells in body:
         if cells[file] and (find(cells[file]) or cells[levels[-1]]):
-            names = [spelled.setdefault(fold(cells[c]), cells[c]) for c in levels]
+            names = [spelled.setdefault(fold(cells[c]).rstrip("."), cells[c]) for c in levels]
             lineage = tuple(name for name in names if fold(name) not in _NO_CLASS)
             entries.append(Entry(line, cells[file], lineage, find(cells[file])))
     return entries
@@ -158,11 +160,17 @@ def _cells(text: str, separator: str) -> list[Row]:
     """The rows that are not empty, all of one length. There are none if it does not parse."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
-        rows = [(reader.line_num, [cell.strip() for cell in cells[:256]]) for cells in reader]
+        rows = [
+            (reader.line_num, [_tidy(cell) for cell in cells[:_MOST_COLUMNS]]) for cells in reader
+        ]
     except csv.Error:
         return []
     width = max((len(cells) for _, cells in rows), default=0)
     return [(line, cells + [""] * (width - len(cells))) for line, cells in rows if any(cells)]
+
+
+def _tidy(cell: str) -> str:
+    return cell.replace("\xa0", " ").replace("\0", "").strip()
 
 
 def _meshes_by_column(rows: list[Row], find: Finder) -> list[int]:
@@ -172,7 +180,13 @@ def _meshes_by_column(rows: list[Row], find: Finder) -> list[int]:
 
 
 def _is_header(heads: list[str]) -> bool:
-    return sum(map(bool, heads)) > 1 and not set(heads).isdisjoint(_CLASS_HEADS)
+    return sum(map(bool, heads)) > 1 and bool(_headed_levels(heads))
+
+
+def _headed_levels(heads: list[str]) -> list[int]:
+    """One column for each level of classes that the header names, coarsest first."""
+    found = ([heads.index(head) for head in level if head in heads] for level in _LEVEL_HEADS)
+    return [columns[0] for columns in found if columns]
 
 
 def _class_columns(rows: list[list[str]], file: int, path: Path) -> list[int]:

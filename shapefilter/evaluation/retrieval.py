@@ -31,7 +31,7 @@ _PAPER_NOTES = (
     "With up to five examples the paper's grids change nothing: every C in them is at most "
     "1/examples, so the centre is the examples' mean and lambda cannot act.",
     "The kernels have a unit diagonal, so SVDD and the one-class SVM solve the same problem. They "
-    "can differ only where lambda acts, or by rounding.",
+    "differ only in where the descent stops.",
 )
 
 
@@ -85,7 +85,8 @@ def evaluate_set(
     for query, trial in zip(queries, run_trials(queries, shapes, flat, work), strict=True):
         trials[len(query.examples)][query.of].append(trial)
 
-    summaries, grid, choices = [], [], []
+    summaries: list[Summary] = []
+    grid, choices = [], []
     for method, group in variants.items():
         first = flat.index(group[0])
         for size, by_class in trials.items():

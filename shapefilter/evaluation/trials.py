@@ -1,9 +1,9 @@
 """Rank and measure many queries on shapes that were described once."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from shapefilter.evaluation.queries import Draw
 from shapefilter.progress import progress_bar
 from shapefilter.retrieval.describing import Described
 from shapefilter.retrieval.settings import Settings, Work
+from shapefilter.retrieval.workers import _serve
 from shapefilter.storage.cache import Cache
 from shapefilter.threads import one_thread
 
@@ -45,16 +46,20 @@ def run_trials(
     if paper:
         batches = _paper_batches(queries, shapes, variants, work)
     else:
-        run = partial(_default_trials, shapes.values, _key_order(shapes), variants[0])
+        values = shapes.values[:]  # a plain array, which joblib shares between its workers
+        run = partial(_default_trials, values, _key_order(shapes), variants[0])
         batches = iter([(queries, run)])
     workers = work.workers or _useful_workers(queries, variants)
     size = max(1, min(64 if paper else 4, len(queries) // (4 * workers)))
+    parallel = Parallel(
+        workers, backend="loky", return_as="generator", initializer=_serve, initargs=(os.getpid(),)
+    )
     job = next(batches, None)  # Preparing the first batch shows a bar of its own.
     with progress_bar("Ranking", len(queries), work.progress) as advance:
         while job:
             batch, task = job
             tasks = (delayed(task)(batch[at : at + size]) for at in range(0, len(batch), size))
-            for done in Parallel(workers, return_as="generator")(tasks):
+            for done in parallel(tasks):
                 trials += done
                 advance(len(done))
             job = next(batches, None)
@@ -81,7 +86,7 @@ def _key_order(shapes: Described) -> np.ndarray:
 
 
 def _default_trials(
-    values: Any, key_order: np.ndarray, settings: Settings, queries: Sequence[Draw]
+    values: np.ndarray, key_order: np.ndarray, settings: Settings, queries: Sequence[Draw]
 ) -> list[Trial]:
     from shapefilter.retrieval.scoring import score_pool
 
@@ -89,8 +94,8 @@ def _default_trials(
     for query in queries:
         like = query.examples[np.argsort(key_order[query.examples])]
         order = np.argsort(key_order[query.candidates])
-        pool = values[query.candidates[order]]
-        scored = score_pool(values[like], np.ones(len(like)), pool, np.arange(len(pool)), settings)
+        rows = query.candidates[order]
+        scored = score_pool(values[like], np.ones(len(like)), values, rows, settings)
         trials.append(_trial(query, scored.values[np.argsort(order)], scored.threshold))
     return trials
 

@@ -39,10 +39,12 @@ def _by_class(evaluation: Evaluation) -> Figure:
     panel.axvline(overall, color="0.3", linestyle="dashed", linewidth=1)
     labels = [n if len(n) <= _LONGEST_NAME else f"…{n[1 - _LONGEST_NAME :]}" for n in names]
     panel.set_yticks(range(len(names)), labels, fontsize=9)
+    margin = max(0.08 * (1 - lows.min()), 0.002)
     which = "class" if len(names) == len(classes) else f"class: the {len(names)} hardest"
     panel.set(
         title=f"AUC by {which}, {counted(evaluation.headline.examples, 'example')}",
         xlabel=f"AUC with its {CONFIDENCE:.0%} interval. Dashed: overall, {overall:.4f}",
+        xlim=(lows.min() - margin, 1 + margin / 4),
         ylim=(-0.7, len(names) - 0.3),
     )
     panel.ticklabel_format(axis="x", useOffset=False)

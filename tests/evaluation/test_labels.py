@@ -54,6 +54,7 @@ def test_a_cla_file_inside_a_flat_set_is_found(tmp_path):
         "My shapes\t\n\nid\tclass\n1\tcup\n2\tcup\n3.0\tmug\n004\tmug\nCafe\u0301 chair\tN/A\n",
         ',path,class,note\n1,m2.off,cup,"a, b"\n2,m3.off,mug,\n3,m1.off,cup,\n4,D00004.obj,mug,\n',
         "C:\\set\\m1.off,cup\n./m2.off,cup\n/home/set/sub/m3.off,mug\nD00004.ply,mug\n",
+        "file,class,label\nm1,cup,0\nm2,cup.,0\n\uff13,mug\xa0,1\n4,mug,1\n",
         "m1 cup\nm2 cup\nm3 mug\nD00004 mug\n",
     ],
 )

@@ -65,7 +65,7 @@ class Describer(BaseEstimator):
 
     def fit_transform(self, X: Any, y: ArrayLike | None = None) -> Examples:
         """Describe examples. `y` has +1 or, for a counter-example, -1 for each item of `X`."""
-        sides = [X, []]
+        sides: list[Any] = [X, []]
         if y is not None:
             signs = np.asarray(y)
             if signs.shape != (len(X),) or not np.isin(signs, (1, -1)).all():
@@ -99,6 +99,7 @@ class Ranker(BaseEstimator):
         uniformity: float | None = Settings.uniformity,
         groups: tuple[str, ...] | None = Settings.groups,
         conditioning: bool = Settings.conditioning,
+        contrast: bool = Settings.contrast,
         diffusion: bool = Settings.diffusion,
         working_set: int = Settings.working_set,
     ) -> None:
@@ -108,6 +109,7 @@ class Ranker(BaseEstimator):
         self.uniformity = uniformity
         self.groups = groups
         self.conditioning = conditioning
+        self.contrast = contrast
         self.diffusion = diffusion
         self.working_set = working_set
 

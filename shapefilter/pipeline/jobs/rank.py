@@ -48,15 +48,16 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
     whole = cut(pipeline.predict(data.candidates), None, wanted.threshold)
     ranking = whole[: wanted.top]
 
-    rows = [(row.name, row.score, row.accepted) for row in ranking]
+    rows = ranking.records()
     output.table("ranking.csv", Table("", _COLUMNS, rows))
     objects = [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
     output.text("ranking.json", json.dumps(objects, indent=1))
     if wanted.report:
         from shapefilter.report.page import write_report
 
+        work = {key: getattr(describer, key) for key in ("cache_dir", "workers", "progress")}
         with output.file("report.html") as path:
-            write_report(path, ranking, workers=describer.workers, progress=describer.progress)
+            write_report(path, ranking, **work)
     shown = [
         (place, score, "yes" if accepted else "no", name)
         for place, (name, score, accepted) in enumerate(rows[: wanted.top or _MOST_PRINTED], 1)
