@@ -23,6 +23,11 @@ from shapefilter.tvsvm import TVSVM, fit_together
 
 VIEWS = {"mirror": [False, True], "normalise.turn": [False, True]}
 WIDTHS = {"model.gamma": [1, 0.5, 2, 0.25]}
+FIFTY = {
+    "": {},
+    ", tuned": WIDTHS | {"model.C": ["auto", 10], "model.loss": ["leaky_hinge", "squared"]},
+    ", no mirror or turn": {"mirror": [False], "normalise.turn": [False]},
+}
 
 
 class RelativeSVC(SVC):
@@ -67,10 +72,10 @@ def skeletons(options):
     if options.all:
         cases += [
             ("TV-SVM, gamma tuned as for the SVC", tvsvm(), WIDTHS),
-            ("50 learned vectors", tvsvm(n_vectors=50), {}),
-            ("The same 50, fixed", tvsvm(n_vectors=50, learn_vectors=False), {}),
-            ("50 fixed, gamma tuned", tvsvm(n_vectors=50, learn_vectors=False), WIDTHS),
         ]
+        for name, grid in FIFTY.items():
+            cases.append((f"50 learned{name}", tvsvm(n_vectors=50), grid))
+            cases.append((f"50 fixed{name}", tvsvm(n_vectors=50, learn_vectors=False), grid))
     rows = Parallel(options.jobs)(
         delayed(skeleton_row)(options, measures, *case)
         for measures in (["full", "paper"] if options.all else ["full"])

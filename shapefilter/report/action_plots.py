@@ -16,7 +16,7 @@ def confusion_figure(counts: np.ndarray, classes: Sequence[object]) -> Figure:
     side = min(3.5 + 0.3 * size, 20)
     figure, ((axes,),) = new_figure(panel=(side + 1, side))
     percent = 100 * counts / counts.sum(1, keepdims=True)
-    image = axes.imshow(percent, cmap="Blues", vmin=0, vmax=100)
+    image = axes.imshow(percent, cmap="Blues", vmin=0, vmax=100, aspect="auto")
     figure.colorbar(image, ax=axes, label="% of the true class", shrink=0.8)
     axes.set(xlabel="Predicted class", ylabel="True class")
     if size <= _MAX_NAMED:

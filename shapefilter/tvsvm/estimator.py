@@ -190,7 +190,7 @@ class TVSVM(ClassifierMixin, BaseEstimator):
 
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         random = np.random.default_rng(seed)
-        count = settings.vector_count(chosen, len(x), len(self.classes_))
+        count = settings.vector_count(chosen, len(x), len(self.classes_), tuned.loss)
         vectors = scaled[np.resize(_classes_in_turn(codes, random), count)]
         vectors[len(x) :] += random.normal(0, scaled[:4096].std() / 4, vectors[len(x) :].shape)
         logits = [random.normal(0, shape[0] > 1, shape) for shape in settings.layer_shapes(chosen)]

@@ -1,4 +1,4 @@
-"""The twelve elementary kernels of the paper's Table I, from one matrix product.
+"""The twelve elementary kernels of the paper's Table I, from matrix products.
 
 Table I writes each kernel as four activations on a rows x vectors x features tensor, which is
 slow and overflows; the tests keep that form as the oracle. Its widths (beta, a, 1 / sigma^2) are
@@ -51,10 +51,17 @@ class _Pairs:
         return torch.bmm(self.x, self.z.mT)
 
     @cached_property
+    def minus_squared(self) -> Tensor:
+        """Minus the squared distances. Two more columns fold the norms into the product."""
+        x_norms, z_norms = ((v * v).sum(2, keepdim=True) for v in (self.x, self.z))
+        left = torch.cat([self.x, x_norms, torch.ones_like(x_norms)], 2)
+        right = torch.cat([2 * self.z, torch.full_like(z_norms, -1), -z_norms], 2)
+        return torch.bmm(left, right.mT)
+
+    @cached_property
     def squared(self) -> Tensor:
         """Squared distances, kept above zero: a learned vector can sit on a sample."""
-        norms = (self.x * self.x).sum(2)[:, :, None] + (self.z * self.z).sum(2)[:, None]
-        return torch.add(norms, self.inner, alpha=-2).clamp(min=_MIN_SQUARED_DISTANCE)
+        return (-self.minus_squared).clamp_(min=_MIN_SQUARED_DISTANCE)
 
     @cached_property
     def distance(self) -> Tensor:
@@ -69,7 +76,7 @@ FORMULAS: dict[str, Callable[[_Pairs, Kernels], Tensor]] = {
     "polynomial": lambda pairs, k: (pairs.inner + k.coef0) ** k.degree,
     "sigmoid": lambda pairs, _: torch.sigmoid(pairs.inner),
     "tanh": lambda pairs, k: torch.tanh(pairs.inner + k.coef0),
-    "gaussian": lambda pairs, _: torch.exp(-pairs.squared),
+    "gaussian": lambda pairs, _: torch.exp(pairs.minus_squared),
     "laplacian": lambda pairs, _: torch.exp(-pairs.distance),
     "power": lambda pairs, k: -pairs.powered(k.power),
     "multiquadratic": lambda pairs, k: torch.sqrt(pairs.squared + k.coef0**2),

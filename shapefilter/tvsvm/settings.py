@@ -33,6 +33,7 @@ _CHOICES: dict[str, Iterable[str]] = {
     "loss": ("auto", *LOSSES),
     "scaling": ("auto", *SCALINGS),
 }
+_EASY_LOSS = 0.05
 _FEW_STEPS, _MANY_STEPS, _EPOCHS = 300, 4000, 120
 
 
@@ -58,7 +59,8 @@ def check(settings: Mapping[str, Any]) -> None:
         if wanted:
             auto = " or 'auto'" if name in _MAY_BE_AUTO else ""
             raise ShapefilterError(f"{name} must be {wanted}{auto}, not {value!r}")
-    kernels(settings)
+    if len(kernels(settings).names) == 1 and settings["layers"] > 1:
+        raise ShapefilterError("layers above 1 mix several kernels: set kernel to 'all' or a list")
 
 
 def kernels(settings: Mapping[str, Any]) -> Kernels:
@@ -79,11 +81,15 @@ def layer_shapes(settings: Mapping[str, Any]) -> list[tuple[int, int]]:
     return list(zip(units[1:], units, strict=False)) if inputs > 1 else []
 
 
-def vector_count(settings: Mapping[str, Any], rows: int, classes: int) -> int:
-    """How many vectors to start with. Fixed ones cannot outnumber the rows they are taken from."""
+def vector_count(settings: Mapping[str, Any], rows: int, classes: int, loss: float) -> int:
+    """How many vectors to start with. Fixed ones cannot outnumber the rows they are taken from.
+
+    `loss` is the tuning's leave-one-out loss: a large set that is easy needs no more than a small.
+    """
     if settings["n_vectors"] == "auto":
-        wanted = max(256, 4 * classes, min(512, rows // 4), min(1024, rows // 48))
-        return min(rows, wanted, MAX_VECTORS)
+        by_size = max(min(512, rows // 4), min(1024, rows // 48))
+        easy = rows > 4096 and loss < _EASY_LOSS
+        return min(rows, max(256, 4 * classes, 0 if easy else by_size), MAX_VECTORS)
     return settings["n_vectors"] if settings["learn_vectors"] else min(settings["n_vectors"], rows)
 
 

@@ -138,6 +138,14 @@ def test_leave_one_out_equals_refitting():
     np.testing.assert_allclose(leave_one_out(gram, targets, np.array([C])).ravel(), scores)
 
 
+@pytest.mark.parametrize(
+    ("rows", "loss", "count"),
+    [(90, 0.3, 90), (2000, 0, 500), (50_000, 0.3, 1024), (50_000, 0, 256)],
+)
+def test_the_number_of_vectors_follows_size_and_difficulty(rows, loss, count):
+    assert settings.vector_count({"n_vectors": "auto"}, rows, 2, loss) == count
+
+
 def test_defaults_cope_with_features_in_different_units():
     known, unseen, y, truth = train_test_split(*load_wine(return_X_y=True), random_state=0)
     assert TVSVM().fit(known, y).score(unseen, truth) > 0.95
@@ -170,6 +178,7 @@ def test_it_trains_where_the_caller_has_turned_gradients_off():
         ({"kernel": "gausian"}, "Did you mean 'gaussian'"),
         ({"kernel": []}, "Unknown kernel"),
         ({"layers": 4}, "layers must be a whole number from 1 to 3"),
+        ({"layers": 2}, "mix several kernels"),
         ({"n_vectors": 10**6}, "n_vectors must be"),
         ({"C": -1}, "C must be a number above zero or 'auto'"),
         ({"gamma": float("nan")}, "gamma must be"),
