@@ -16,9 +16,14 @@ def note(text: object) -> None:
     print(printable(text), file=sys.stderr)
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as "1 file" or "3 files"."""
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def print_ranking(ranking: "Ranking", style: Format) -> None:
     """Print the rows, best first."""
-    rows = [(row.name, row.score, row.accepted) for row in ranking]
+    rows = ranking.records()
     columns = ("path", "score", "accepted")
     if style is Format.json:
         print(json.dumps([dict(zip(columns, row, strict=True)) for row in rows]))

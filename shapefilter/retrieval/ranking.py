@@ -114,9 +114,13 @@ class Ranking(Sequence[Row]):
         """For the row at `place`. The paper's method gives None."""
         return self.explainer(int(self.order[place])) if self.explainer else None
 
+    def records(self) -> list[tuple[str, float, bool]]:
+        """Each row's name, score and whether it is accepted."""
+        names, scores = (name_of(self.sources[at]) for at in self.order.tolist()), self.scores
+        return list(zip(names, scores.tolist(), (scores >= self.threshold).tolist(), strict=True))
+
     def to_dataframe(self) -> Any:
         """A pandas DataFrame with the columns path, score and accepted."""
-        rows = [(row.name, row.score, row.accepted) for row in self]
         return import_extra("pandas", "pandas").DataFrame(
-            rows, columns=["path", "score", "accepted"]
+            self.records(), columns=["path", "score", "accepted"]
         )

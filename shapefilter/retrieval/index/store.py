@@ -71,6 +71,21 @@ class Store:
         catalogues = (cache_folder(cache_dir) / FOLDER).glob(f"up_*/{CATALOGUE}")
         return [cls(path.parent) for path in sorted(catalogues)]
 
+    @property
+    def up(self) -> str:
+        """The axis that its shapes stand along."""
+        return self.folder.name.removeprefix("up_")
+
+    def size(self) -> int:
+        """Bytes on disk."""
+        return sum(path.stat().st_size for path in self.own_files())
+
+    def contents(self) -> tuple[int, list[str]]:
+        """How many files it lists, and the folders that were indexed whole."""
+        with self.transaction() as db:
+            (files,) = db.execute("SELECT count(*) FROM files").fetchone()
+            return files, [os.fsdecode(folder) for folder in indexed_folders(db)]
+
     def exists(self) -> bool:
         """Whether anything was ever written."""
         return os.path.isfile(self.folder / CATALOGUE)  # noqa: PTH113 (pathlib's can raise)

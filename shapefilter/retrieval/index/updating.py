@@ -12,7 +12,7 @@ from shapefilter.errors import ShapefilterError
 from shapefilter.mesh import MeshFile
 from shapefilter.retrieval.index.computing import Reading, read_sources
 from shapefilter.retrieval.index.stamps import Disk
-from shapefilter.retrieval.index.store import DamagedIndexError, Store, UnusableIndexError, select
+from shapefilter.retrieval.index.store import DamagedIndexError, Store, select
 from shapefilter.retrieval.index.writing import Writer, locked, places_in
 from shapefilter.retrieval.settings import Settings, Work
 from shapefilter.retrieval.sources import Skipped, gather, listed, name_of, report_skipped
@@ -93,13 +93,8 @@ def catch_up(
     store: Store, files: Sequence[MeshFile], settings: Settings, work: Work
 ) -> Iterator[tuple[int, Reading]]:
     """Index files for a query, which never waits: it raises if an update is under way."""
-    with locked(store, refuse_to_wait):
+    with locked(store):
         yield from _record(Writer(store), files, settings, work, store.known)
-
-
-def refuse_to_wait() -> None:
-    """For `locked`."""
-    raise UnusableIndexError("The index is being updated. Try again when that has finished.")
 
 
 def _say_waiting() -> None:

@@ -23,8 +23,8 @@ _MOST_UNUSED = 0.2  # of the rows; past this share, the file is written again wi
 
 
 @contextmanager
-def locked(store: Store, on_wait: Callable[[], None]) -> Iterator[None]:
-    """Be the only writer. If there is another, `on_wait` is called first, and may raise.
+def locked(store: Store, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
+    """Be the only writer. If there is another, call `on_wait` and wait or, without that, raise.
 
     The system frees the lock when its holder dies.
     """
@@ -36,6 +36,8 @@ def locked(store: Store, on_wait: Callable[[], None]) -> Iterator[None]:
         try:
             lock.acquire(timeout=0)
         except Timeout:
+            if on_wait is None:
+                raise UnusableIndexError("The index is being updated. Try again later.") from None
             on_wait()
             lock.acquire()
     except OSError as error:
@@ -44,6 +46,13 @@ def locked(store: Store, on_wait: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def delete(store: Store) -> None:
+    """Delete an index's files, unless it is being updated."""
+    with locked(store):
+        for path in store.own_files():
+            path.unlink()
 
 
 class Writer:

@@ -1,0 +1,113 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import logging
+import os
+import signal
+import socket
+import time
+
+import pytest
+
+from shapefilter.errors import ShapefilterError
+from shapefilter.mesh import MeshFile
+from shapefilter.retrieval.index.updating import build_index
+from shapefilter.retrieval.sources import Held, Skipped
+from shapefilter.retrieval.workers import DIED, map_shapes
+
+distributed = pytest.importorskip("distributed")
+
+NUMBERS = [Held(i, i) for i in range(64)]
+
+
+def start(workers):
+    return distributed.LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False, "allowed_failures": 1},
+        silence_logs=logging.CRITICAL,
+    )
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with start(2) as cluster:
+        yield cluster
+
+
+def test_an_index_made_on_a_cluster_that_loses_a_worker_is_the_local_one(
+    cluster, home, shapes, computed, monkeypatch
+):
+    from shapefilter.retrieval.index.writing import Writer
+
+    victim, add, added = cluster.workers[0].pid, Writer.add, []
+
+    def add_and_kill(writer, place, reading):
+        added.append(place)
+        if len(added) == 5:
+            os.kill(victim, signal.SIGKILL)
+        add(writer, place, reading)
+
+    monkeypatch.setattr(Writer, "add", add_and_kill)
+    monkeypatch.chdir(shapes)
+    update = build_index(".", home.cache, scheduler=cluster.scheduler_address)
+    described = home.describe(".")
+    assert (update.described, update.skipped, computed) == (40, [], [])
+    assert home.agrees(described, ".")
+    assert cluster.workers[0].pid != victim
+
+
+def test_a_shape_that_kills_every_worker_it_meets_is_skipped(cluster):
+    def square(source):
+        if source.mesh == 20:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return source.mesh**2
+
+    expected = {i: i * i for i in range(64)} | {20: Skipped("<mesh 20>", DIED)}
+    results = map_shapes(square, NUMBERS, scheduler=cluster.scheduler_address)
+    assert sorted(results) == sorted(expected.items())
+
+
+def test_workers_that_cannot_see_the_files_are_refused(cluster, tmp_path):
+    if not os.path.isdir("/proc/self"):  # noqa: PTH112
+        pytest.skip("needs a path that differs from process to process")
+    (tmp_path / "a.obj").touch()
+    with (tmp_path / "a.obj").open() as file:
+        number = os.dup2(file.fileno(), 777)
+    try:
+        sources = [MeshFile(f"/proc/self/fd/{number}", "/")]
+        with pytest.raises(ShapefilterError, match="must see the meshes at the same paths"):
+            list(map_shapes(str, sources, scheduler=cluster.scheduler_address))
+    finally:
+        os.close(number)
+
+
+@pytest.mark.parametrize(("lost", "message"), [("workers", "no worker"), ("scheduler", "Lost")])
+def test_losing_the_whole_cluster_ends_the_run_with_a_message(monkeypatch, lost, message):
+    from shapefilter.retrieval.index import cluster as module
+
+    monkeypatch.setattr(module, "NO_WORKER_SECONDS", 1)
+    monkeypatch.setattr(module, "CONNECT_SECONDS", 3)
+    with start(1) as cluster:
+        results = map_shapes(
+            lambda _: time.sleep(0.2) or os.getpid(), NUMBERS, scheduler=cluster.scheduler_address
+        )
+        assert next(results)[1] == cluster.workers[0].pid
+        if lost == "workers":
+            cluster.scale(0)
+        else:
+            cluster.sync(cluster.scheduler.close)
+        with pytest.raises(ShapefilterError, match=message):
+            list(results)
+
+
+def test_an_address_where_no_scheduler_listens(monkeypatch):
+    from shapefilter.retrieval.index import cluster as module
+
+    monkeypatch.setattr(module, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(ShapefilterError, match="No Dask scheduler answers"):
+            list(map_shapes(str, NUMBERS, scheduler=f"127.0.0.1:{reserved.getsockname()[1]}"))
