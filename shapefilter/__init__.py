@@ -14,6 +14,8 @@ _HOMES = {
     "SlimMKSVDD": "oneclass.estimators",
     "TVSVM": "tvsvm",
     "evaluate": "evaluation.retrieval",
+    "build_index": "retrieval.index.updating",
+    "find_duplicates": "retrieval.duplicates",
     "load_mesh": "mesh",
     "Ranking": "retrieval.ranking",
     "rank": "retrieval.query",

@@ -19,17 +19,25 @@ def rank(
     unlike: options.Unlike = None,
     top: options.Top = None,
     threshold: options.Threshold = None,
+    distinct: Annotated[
+        bool, Option("--distinct", help="List only the best of each group of near-duplicates.")
+    ] = False,
     up: options.Up = "y",
     method: options.MethodOption = options.Method.default,
     style: options.FormatOption = options.Format.table,
     report: options.Report = None,
     strict: options.Strict = False,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Rank meshes by how like the examples they are, best first."""
     from shapefilter.retrieval import query
 
+    if report:
+        from shapefilter.report import page
+
+        page.check_report_path(report)  # before the long work
     ranking = query.rank(
         like,
         candidates,
@@ -39,16 +47,21 @@ def rank(
         threshold=threshold,
         up=up,
         method=method.value,
+        distinct=distinct,
         strict=strict,
         workers=workers,
+        scheduler=scheduler,
         progress=True,
     )
     print_ranking(ranking, style)
     if report:
-        from shapefilter.report.page import write_report
-
         words = ["shapefilter", "rank", *candidates, "--up", up, "--method", method.value]
         words += [word for path in like for word in ("--like", path)]
         words += [word for path in unlike or () for word in ("--unlike", path)]
-        write_report(report, ranking, command=[*words, "--report", str(report)])
+        words += ["--distinct"] * distinct
+        for option, value in (("--top", top), ("--cache-dir", cache_dir), ("--report", report)):
+            words += [] if value is None else [option, str(value)]
+        page.write_report(
+            report, ranking, command=words, cache_dir=cache_dir, workers=workers, progress=True
+        )
         note(f"Wrote {report}")

@@ -1,12 +1,14 @@
 """Rank candidates against examples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from shapefilter.errors import ShapefilterError
 from shapefilter.retrieval.describing import Described, describe_examples, describe_shapes
+from shapefilter.retrieval.duplicates import groups
 from shapefilter.retrieval.index.tables import as_table
 from shapefilter.retrieval.ranking import Ranking
 from shapefilter.retrieval.settings import Settings, Work
@@ -57,6 +59,7 @@ def rank(
     threshold: float | None = None,
     up: str = "y",
     method: str = "default",
+    distinct: bool = False,
     strict: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -66,14 +69,21 @@ def rank(
 
     Shapes are files, folders, globs, trimesh objects or (vertices, faces) pairs, singly or in a
     list. An unreadable example raises `MeshError`. An unreadable candidate is listed in the
-    ranking's `skipped`, with a warning, or raises under `strict`.
+    ranking's `skipped`, with a warning, or raises under `strict`. `distinct` keeps only the best
+    of each group of near-duplicates.
     """
     settings, work = Settings(method=method, up=up), Work(cache_dir, workers, progress, scheduler)
     check_cut(top, threshold)
+    if distinct and method == "paper":
+        raise ShapefilterError("distinct needs the default method, not the paper's.")
     query = Query.of(*(describe_examples(side, settings, work) for side in (examples, unlike)))
     pool = describe_shapes(candidates, settings, work)
     report_skipped(pool.skipped, strict)
-    return cut(rank_described(query, pool, settings, work), top, threshold)
+    ranking = rank_described(query, pool, settings, work)
+    if distinct:
+        best = [group[0] for group in islice(groups(pool, ranking.order), top)]
+        ranking = replace(ranking, order=np.array(best, np.intp))
+    return cut(ranking, top, threshold)
 
 
 def rank_described(query: Query, pool: Described, settings: Settings, work: Work) -> Ranking:

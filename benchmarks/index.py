@@ -1,0 +1,251 @@
+"""Time indexing and queries as whole commands, and measure near-duplicate detection.
+
+    python benchmarks/index.py [--shapes FOLDER | --count 600] [--pairs FOLDER] [--dinov2]
+    python benchmarks/index.py --simulate 1000000
+    python benchmarks/index.py --duplicates [FOLDER...]
+
+The first indexes a tenth of a collection and then all of it. The second queries an index of made-up
+rows. The third plants altered copies among generated shapes and among those of each FOLDER.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple
+
+# NumPy and shapefilter load inside the functions: a command starts with this process's memory.
+
+SHAPEFILTER = (sys.executable, "-m", "shapefilter")
+WRITE = """import sys
+from shapefilter.synthetic.shapes import KINDS, write_collection
+for i in range(int(sys.argv[2])):
+    write_collection(sys.argv[1], [KINDS[i % len(KINDS)]], 1, i // len(KINDS))"""
+FILL_CACHE = """import sys
+from shapefilter.retrieval.describing import describe_shapes
+from shapefilter.retrieval.settings import Settings, Work
+from shapefilter.storage.cache import Cache
+pool, cache = describe_shapes(sys.argv[1], Settings(), Work(sys.argv[2])), Cache(sys.argv[3])
+for key, value in zip(pool.keys, pool.values):
+    cache.put(key, value)"""
+
+
+class Run(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float  # of the largest process
+
+
+def run(*command: object, repeats: int = 1) -> Run:
+    """The median run, by wall time."""
+    runs = []
+    for _ in range(repeats):
+        with tempfile.TemporaryFile() as errors:
+            start = time.perf_counter()
+            child = subprocess.Popen(map(str, command), stdout=subprocess.DEVNULL, stderr=errors)
+            _, status, usage = os.wait4(child.pid, 0)
+            wall, child.returncode = time.perf_counter() - start, status
+            if status:
+                errors.seek(0)
+                sys.exit(errors.read().decode())
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+        runs.append(Run(wall, usage.ru_utime + usage.ru_stime, peak))
+    return sorted(runs)[repeats // 2]
+
+
+def show(what: str, result: Run, remark: str = "") -> Run:
+    print(
+        f"| {what} | {result.wall:.2f} | {result.cpu:.2f} | {result.megabytes:.0f} | {remark} |",
+        flush=True,
+    )
+    return result
+
+
+def start_table() -> Run:
+    print("| Command | Wall s | CPU s | Peak MB | |\n|---|---|---|---|---|")
+    return show("`import sklearn.svm`", run(sys.executable, "-c", "import sklearn.svm", repeats=5))
+
+
+def meshes_in(folder: Path) -> list[Path]:
+    suffixes = {".obj", ".off", ".ply", ".stl", ".glb"}
+    return sorted(path for path in folder.rglob("*") if path.suffix in suffixes)
+
+
+def rank(folder: Path, examples: list[Path], cache: Path, *more: object, repeats: int = 1) -> Run:
+    like = [word for path in examples[:5] for word in ("--like", path)]
+    return run(*SHAPEFILTER, "rank", folder, *like, "--cache-dir", cache, *more, repeats=repeats)
+
+
+def collection(folder: Path, pairs: Path | None, dinov2: bool, scratch: Path) -> None:
+    def index(what: Path, cache: str, workers: int = 2) -> Run:
+        return run(
+            *SHAPEFILTER, "index", what, "--cache-dir", scratch / cache, "--workers", workers
+        )
+
+    def beside_import(what: str, result: Run) -> None:
+        show(what, result, f"{result.wall / baseline.wall:.2f}x the import")
+
+    paths, tenth, cache = meshes_in(folder), scratch / "tenth", scratch / "all"
+    tenth.mkdir()
+    for number, path in enumerate(paths[::10]):
+        (tenth / f"{number}{path.suffix}").symlink_to(path.resolve())
+    few, many = len(paths[::10]), len(paths)
+
+    baseline = start_table()
+    first = rank(paths[0].parent, paths, scratch / "first", "--workers", 1)
+    show("first use, with any compilation", first)
+    beside_import("`--help`", run(*SHAPEFILTER, "--help", repeats=5))
+    one = show(f"`index` {few}, one worker", index(tenth, "one", 1))
+    two = index(tenth, "two")
+    show(f"`index` {few}, two workers", two, f"{one.wall / two.wall:.2f}x as fast")
+    whole = index(folder, "all")
+    size = sum(path.stat().st_size for path in cache.rglob("*") if path.is_file()) / many
+    remark = f"{whole.wall / two.wall:.1f}x the time, {size / 1000:.1f} kB a shape"
+    show(f"`index` {many}, two workers", whole, remark)
+    show(f"`index` {many} again", index(folder, "all"))
+    rank(folder, paths, cache)
+    beside_import(f"`rank` {few}, indexed", rank(tenth, paths, scratch / "two", repeats=3))
+    beside_import(f"`rank` {many}, indexed", rank(folder, paths, cache, repeats=5))
+    beside_import(f"`rank --distinct` {many}", rank(folder, paths, cache, "--distinct"))
+    for what, count, name in ((tenth, few, "two"), (folder, many, "all")):
+        command = *SHAPEFILTER, "duplicates", what, "--cache-dir", scratch / name
+        show(f"`duplicates` {count}", run(*command))
+    run(sys.executable, "-c", FILL_CACHE, folder, cache, scratch / "warm")
+    show(f"`rank` {many}, cached but not indexed", rank(folder, paths, scratch / "warm"))
+
+    costs = {f"`index` {many}": (paths, whole.cpu / many)}
+    if pairs:
+        real = meshes_in(pairs)
+        rank(pairs, real, scratch / "compiled")
+        cold = show(f"`rank` {pairs.name}, empty cache", rank(pairs, real, scratch / "cold"))
+        costs[f"`rank` {pairs.name}, empty cache"] = real, cold.cpu / len(real)
+    if dinov2:
+        from peers import dinov2_seconds_per_mesh
+
+        print("\n| CPU a mesh | shapefilter ms | 12-view DINOv2 ms | Ratio |\n|---|---|---|---|")
+        for what, (files, seconds) in costs.items():
+            peer = dinov2_seconds_per_mesh(files, 4)
+            print(f"| {what} | {1000 * seconds:.1f} | {1000 * peer:.0f} | {peer / seconds:.0f}x |")
+
+
+def write_simulated(folder: Path, cache: Path, count: int) -> None:
+    """Empty files, listed with descriptions that blend two of the built-in shapes and noise."""
+    import numpy as np
+
+    from shapefilter.mesh import MeshFile
+    from shapefilter.retrieval.background import built_in
+    from shapefilter.retrieval.index.computing import Reading
+    from shapefilter.retrieval.index.stamps import stamp_of
+    from shapefilter.retrieval.index.store import Store
+    from shapefilter.retrieval.index.writing import Writer, locked
+    from shapefilter.storage.cache import digest
+
+    random, shapes = np.random.default_rng(0), built_in()
+    noise = random.integers(-3, 4, (1009, shapes.shape[1]), np.int8)
+    paths = [f"{folder.resolve()}/{i // 1000}/{i}.obj" for i in range(count)]
+    for path in map(Path, paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    time.sleep(0.1)
+    store = Store.of(cache, "y")
+    with locked(store):
+        writer = Writer(store)
+        for i, (a, b) in enumerate(random.integers(len(shapes), size=(count, 2))):
+            value = shapes[a] // 2 + shapes[b] // 4 + noise[i % len(noise)]
+            stamp = stamp_of(MeshFile(paths[i], str(folder)))
+            writer.add(os.fsencode(paths[i]), Reading(digest(i), stamp, value))
+        writer.save()
+
+
+def simulated(count: int, scratch: Path) -> None:
+    from concurrent.futures import ProcessPoolExecutor
+
+    folder, cache = scratch / "simulated", scratch / "cache"
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write_simulated, folder, cache, count).result()
+    run(sys.executable, "-c", WRITE, scratch / "examples", 5)
+    examples = meshes_in(scratch / "examples")
+    start_table()
+    rank(folder / "0", examples, cache)
+    show(f"`rank` 1000 of {count} simulated rows", rank(folder / "0", examples, cache))
+    show(f"`rank --top 100`, {count} simulated rows", rank(folder, examples, cache, "--top", 100))
+    show(f"`rank`, {count} simulated rows", rank(folder, examples, cache))
+    show("`index` again", run(*SHAPEFILTER, "index", folder, "--cache-dir", cache))
+
+
+def altered(mesh, random) -> Iterator[tuple]:
+    """The five copies that the table's columns name."""
+    import numpy as np
+    from scipy.spatial.transform import Rotation
+
+    from shapefilter.synthetic.parts import subdivide
+
+    def placed(vertices, faces, jitter=0.0):
+        vertices = vertices + jitter * size * random.normal(size=vertices.shape)
+        turned = vertices @ Rotation.from_quat(random.normal(size=4)).as_matrix()
+        return random.uniform(0.1, 30) * turned + size * random.normal(size=3), faces
+
+    size = np.linalg.norm(np.ptp(mesh.vertices, axis=0))
+    yield np.round(mesh.vertices / size, 5), random.permutation(mesh.faces)
+    yield placed(mesh.vertices, mesh.faces)
+    yield placed(*subdivide(mesh.vertices, mesh.faces))
+    yield placed(mesh.vertices, mesh.faces, 0.0005)
+    yield placed(mesh.vertices, mesh.faces, 0.002)
+
+
+def duplicates(folders: list[Path]) -> None:
+    """Every fifth shape gets copies. A pair of different originals always counts as wrong."""
+    import numpy as np
+
+    from shapefilter import find_duplicates, load_mesh
+    from shapefilter.synthetic.shapes import KINDS, generate
+
+    sets = {"generated": [generate(kind, seed) for kind in KINDS for seed in range(5000, 5006)]}
+    sets |= {folder.name: list(map(load_mesh, meshes_in(folder))) for folder in folders}
+    columns = "Re-exported | Turned, scaled | Subdivided | Jitter 0.05% | Jitter 0.2%"
+    print(f"| Set | Shapes | Copies | Precision | {columns} |\n{'|---' * 9}|")
+    random = np.random.default_rng(1)
+    for name, meshes in sets.items():
+        chosen = range(1, len(meshes), 5)
+        copies = [copy for i in chosen for copy in altered(meshes[i], random)]
+        origin = np.r_[: len(meshes), np.repeat(chosen, 5)]
+        found = [
+            [int(member.strip("<mesh >")) for member in group]
+            for group in find_duplicates(meshes + copies, False, workers=1)
+        ]
+        pairs = {pair for group in found for pair in combinations(group, 2)}
+        precision = np.mean([origin[a] == origin[b] for a, b in pairs])
+        hits = [(origin[i], i) in pairs for i in range(len(meshes), len(origin))]
+        recalls = " | ".join(f"{share:.2f}" for share in np.reshape(hits, (-1, 5)).mean(0))
+        print(f"| {name} | {len(meshes)} | {len(copies)} | {precision:.3f} | {recalls} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--shapes", type=Path, help="a collection; without it, one is generated")
+    parser.add_argument("--count", type=int, default=600, help="how many meshes to generate")
+    parser.add_argument("--pairs", type=Path, help="real meshes to rank with an empty cache")
+    parser.add_argument("--dinov2", action="store_true", help="time the peer too")
+    parser.add_argument("--simulate", type=int, metavar="ROWS", help="needs 12 kB of disk a row")
+    parser.add_argument("--duplicates", type=Path, nargs="*", metavar="FOLDER")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        if arguments.duplicates is not None:
+            duplicates(arguments.duplicates)
+        elif arguments.simulate:
+            simulated(arguments.simulate, scratch)
+        else:
+            folder = arguments.shapes or scratch / "shapes"
+            if not arguments.shapes:
+                run(sys.executable, "-c", WRITE, folder, arguments.count)
+            collection(folder, arguments.pairs, arguments.dinov2, scratch)
+
+
+if __name__ == "__main__":
+    main()
