@@ -105,7 +105,8 @@ class _Collector:
             return
         sources, cache = [self.sources[i] for i in positions], Cache(self.work.cache_dir)
         self.spool = self.spool or Spool(len(positions))
-        for at, reading in read_sources(sources, self.settings, self.work, store and store.known):
+        known = store.known if store else None
+        for at, reading in read_sources(sources, self.settings, self.work, known):
             i = positions[at]
             self.keys[i] = reading.key
             if reading.cause is not None:

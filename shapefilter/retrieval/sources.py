@@ -105,7 +105,9 @@ def content_key(source: Source) -> str | None:
     try:
         if isinstance(source, Held):
             mesh = mesh_of(source)
-            return digest(*(hashlib.sha256(a).hexdigest() for a in (mesh.vertices, mesh.faces)))
+            return digest(
+                *(hashlib.sha256(a.data).hexdigest() for a in (mesh.vertices, mesh.faces))
+            )
         files = [Path(source.path), *companion_files(source.path, root=source.root)]
         if not all(file.is_file() and file.stat().st_size <= FILE_BYTES.most for file in files):
             return None

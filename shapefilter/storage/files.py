@@ -65,6 +65,7 @@ def load_archive(
     """Read what `save_archive` wrote, in format `version` or an earlier one."""
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            assert archive.zip is not None
             if sum(item.file_size for item in archive.zip.infolist()) > MAX_ARCHIVE_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_ARCHIVE_BYTES >> 30} GiB")
             arrays = dict(archive)

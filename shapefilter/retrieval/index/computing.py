@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from shapefilter.kernels.dictionary import ALGORITHM
 from shapefilter.mesh import MeshError, MeshFile
 from shapefilter.progress import progress_bar
-from shapefilter.retrieval.index.stamps import NEVER, stamp_of
+from shapefilter.retrieval.index.stamps import NEVER, Disk, stamp_of
 from shapefilter.retrieval.settings import Settings, Work
 from shapefilter.retrieval.sources import Skipped, Source, content_key, mesh_of
 from shapefilter.retrieval.workers import DIED, cause_of, map_shapes
@@ -84,7 +84,11 @@ def _read(source: Source, settings: Settings) -> Reading:
         if isinstance(error, MeshError) and isinstance(error.__cause__, OSError):
             raise  # The disk's fault says nothing about the content.
         reading = reading._replace(cause=cause_of(error))
-    changed = isinstance(source, MeshFile) and reading.key != description_key(source, settings)
+    changed = (
+        isinstance(source, MeshFile)
+        and not Disk().matches(source, reading.stamp)
+        and reading.key != description_key(source, settings)
+    )
     if changed or (reading.key is None and reading.cause is None):
         return Reading(cause="it changed while it was being read")
     return reading

@@ -5,7 +5,7 @@
 import os
 import warnings
 from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from shapefilter.errors import ShapefilterError
@@ -16,6 +16,7 @@ from shapefilter.retrieval.index.store import DamagedIndexError, Store, select
 from shapefilter.retrieval.index.writing import Writer, locked, places_in
 from shapefilter.retrieval.settings import Settings, Work
 from shapefilter.retrieval.sources import Skipped, gather, listed, name_of, report_skipped
+from shapefilter.retrieval.workers import DIED
 from shapefilter.storage.cache import CacheDir
 
 
@@ -116,16 +117,20 @@ def _update(
         db.executemany("REPLACE INTO folders VALUES (?)", zip(folders))
         (rows,) = db.execute("SELECT count FROM state").fetchone()
     located = store.locate(store.keys_of(files)[0])
-    due = [file for file, row in zip(files, located.rows, strict=True) if row < 0]
+    due = [i for i, row in enumerate(located.rows) if row < 0]
+    fatal = {i for i, cause in located.causes.items() if cause == DIED}
     del located
     new, recognised, skipped = 0, [], []
-    for i, reading in _record(writer, due, settings, work, described if rows else None):
-        if reading.cause is not None:
-            skipped.append(Skipped(name_of(due[i]), reading.cause))
-        elif reading.value is None:
-            recognised.append(reading.key)
-        else:
-            new += 1
+    # What has killed a worker is never tried in this process, however small the job.
+    for positions, how in ((set(due) - fatal, work), (fatal, replace(work, workers=2))):
+        some = [files[i] for i in sorted(positions)]
+        for i, reading in _record(writer, some, settings, how, described if rows else None):
+            if reading.cause is not None:
+                skipped.append(Skipped(name_of(some[i]), reading.cause))
+            elif reading.value is None:
+                recognised.append(reading.key)
+            else:
+                new += 1
     gone = _vanished(store, files, folders, set(recognised))
     writer.remove(gone)
     return Update(new, len(recognised), len(files) - len(due), len(gone), sorted(skipped))

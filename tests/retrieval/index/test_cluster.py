@@ -4,7 +4,10 @@ import logging
 import os
 import signal
 import socket
+import subprocess
+import sys
 import time
+from contextlib import ExitStack
 
 import pytest
 
@@ -19,21 +22,17 @@ distributed = pytest.importorskip("distributed")
 NUMBERS = [Held(i, i) for i in range(64)]
 
 
-def start(workers):
-    return distributed.LocalCluster(
-        n_workers=workers,
+@pytest.fixture(scope="module")
+def cluster():
+    with distributed.LocalCluster(
+        n_workers=2,
         threads_per_worker=1,
         host="127.0.0.1",
         scheduler_port=0,
         dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False, "allowed_failures": 1},
         silence_logs=logging.CRITICAL,
-    )
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    with start(2) as cluster:
+    ) as cluster:
         yield cluster
 
 
@@ -84,21 +83,31 @@ def test_workers_that_cannot_see_the_files_are_refused(cluster, tmp_path):
         os.close(number)
 
 
-@pytest.mark.parametrize(("lost", "message"), [("workers", "no worker"), ("scheduler", "Lost")])
-def test_losing_the_whole_cluster_ends_the_run_with_a_message(monkeypatch, lost, message):
+@pytest.mark.parametrize(("lost", "message"), [("worker", "no worker"), ("scheduler", "Lost")])
+def test_losing_the_whole_cluster_ends_the_run_with_a_message(monkeypatch, tmp_path, lost, message):
     from shapefilter.retrieval.index import cluster as module
 
-    monkeypatch.setattr(module, "NO_WORKER_SECONDS", 1)
-    monkeypatch.setattr(module, "CONNECT_SECONDS", 3)
-    with start(1) as cluster:
-        results = map_shapes(
-            lambda _: time.sleep(0.2) or os.getpid(), NUMBERS, scheduler=cluster.scheduler_address
-        )
-        assert next(results)[1] == cluster.workers[0].pid
-        if lost == "workers":
-            cluster.scale(0)
-        else:
-            cluster.sync(cluster.scheduler.close)
+    def start(*words):
+        local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+        command = sys.executable, "-m", "dask", *words, *local, "--scheduler-file", contact
+        process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path))
+        stack.callback(process.kill)
+        return process
+
+    contact = tmp_path / "scheduler.json"
+    with ExitStack() as stack:
+        processes = {
+            "scheduler": start("scheduler", "--port", "0"),
+            "worker": start("worker", "--no-nanny", "--nthreads", "1"),
+        }
+        with distributed.Client(scheduler_file=contact, timeout=60) as client:
+            client.wait_for_workers(1, 60)
+            address = client.scheduler.address
+        monkeypatch.setattr(module, "NO_WORKER_SECONDS", 1)
+        monkeypatch.setattr(module, "CONNECT_SECONDS", 2)
+        results = map_shapes(lambda _: time.sleep(0.2) or os.getpid(), NUMBERS, scheduler=address)
+        assert next(results)[1] == processes["worker"].pid
+        processes[lost].kill()
         with pytest.raises(ShapefilterError, match=message):
             list(results)
 

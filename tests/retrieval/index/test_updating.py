@@ -9,18 +9,18 @@ import numpy as np
 import pytest
 import trimesh
 
-import shapefilter
 from shapefilter.errors import ShapefilterError
 from shapefilter.kernels.dictionary import SIZE
 from shapefilter.mesh import MeshFile
 from shapefilter.retrieval import describing
-from shapefilter.retrieval.index import computing, stamps, store
+from shapefilter.retrieval.index import computing, stamps, store, writing
 from shapefilter.retrieval.index.store import CATALOGUE, Store
 from shapefilter.retrieval.index.updating import Update, build_index, forget
 from shapefilter.retrieval.index.writing import locked
 from shapefilter.retrieval.query import Query, rank_described
 from shapefilter.retrieval.settings import Settings, Work
-from shapefilter.retrieval.sources import SkippedWarning
+from shapefilter.retrieval.sources import Skipped, SkippedWarning
+from shapefilter.retrieval.workers import DIED
 from shapefilter.storage.cache import Cache
 
 
@@ -186,6 +186,18 @@ def test_an_unreadable_file_is_remembered_reported_and_mended(home, opened):
     assert len(home.describe().keys) == 6
 
 
+def test_a_file_that_killed_a_worker_is_not_tried_in_the_main_process(home, monkeypatch, computed):
+    def dying(function, sources, *_, **__):
+        return ((i, Skipped(source.path, DIED)) for i, source in enumerate(sources))
+
+    with monkeypatch.context() as patch, pytest.warns(SkippedWarning, match="died"):
+        patch.setattr(computing, "map_shapes", dying)
+        home.index(home.files[0])
+    assert home.describe(home.files[0]).skipped == [Skipped(str(home.files[0]), DIED)]
+    assert home.index(home.files[0]).described == 1
+    assert computed == []
+
+
 def test_the_room_of_deleted_shapes_is_freed_under_a_reader(home, monkeypatch):
     monkeypatch.setattr(describing, "IN_MEMORY", 0)
     home.index()
@@ -210,7 +222,7 @@ def test_forgetting(home):
 def test_a_query_renews_descriptions_that_are_outdated_or_lost(home, computed, monkeypatch, fault):
     home.index()
     if fault == "algorithm":
-        for module in (computing, store, shapefilter.retrieval.index.writing):
+        for module in (computing, store, writing):
             monkeypatch.setattr(module, "ALGORITHM", 999)
     elif fault == "cut":
         os.truncate(data_file(home), 2 * SIZE)
