@@ -43,10 +43,10 @@ def write(path: Path, faces: int) -> None:
     torus(faces).export(path)
 
 
-def best_time(read: Callable, paths: list[Path]) -> float:
-    """Seconds a file: the best of as many passes as fit in a second."""
+def best_time(read: Callable, paths: list[Path], passes: int = 1) -> float:
+    """Seconds a file: the best of at least `passes`, and of as many as fit in a second."""
     times: list[float] = []
-    while sum(times) < 1:
+    while sum(times) < 1 or len(times) < passes:
         start = time.process_time()
         for path in paths:
             read(path)
@@ -74,7 +74,7 @@ def time_and_memory(warm_up: Path, path: Path) -> tuple[float, float]:
     load_mesh(warm_up)
     before = peak()
     with threadpool_limits(1):
-        return best_time(load_mesh, [path]), peak() - before
+        return best_time(load_mesh, [path], passes=3), peak() - before
 
 
 def compare(name: str, paths: list[Path]) -> None:
