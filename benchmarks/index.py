@@ -157,8 +157,9 @@ def write_simulated(folder: Path, cache: Path, count: int) -> None:
         writer = Writer(store)
         for i, (a, b) in enumerate(random.integers(len(shapes), size=(count, 2))):
             value = shapes[a] // 2 + shapes[b] // 4 + noise[i % len(noise)]
+            moments = random.random(6, np.float32).tobytes()
             stamp = stamp_of(MeshFile(paths[i], str(folder)))
-            writer.add(os.fsencode(paths[i]), Reading(digest(i), stamp, value))
+            writer.add(os.fsencode(paths[i]), Reading(digest(i), stamp, value, moments))
         writer.save()
 
 

@@ -9,9 +9,9 @@ from typing import Any, cast
 import numpy as np
 
 from shapefilter.mesh import MeshError, MeshFile
-from shapefilter.retrieval.index.computing import description_key, read_sources
+from shapefilter.retrieval.index.computing import description_key, keep, read_sources
 from shapefilter.retrieval.index.store import Store, UnusableIndexError
-from shapefilter.retrieval.index.tables import IN_MEMORY, Descriptions, Spool
+from shapefilter.retrieval.index.tables import IN_MEMORY, MOMENTS, Descriptions, Spool
 from shapefilter.retrieval.index.updating import catch_up
 from shapefilter.retrieval.settings import Settings, Work
 from shapefilter.retrieval.sources import Skipped, Source, gather, name_of
@@ -38,6 +38,7 @@ class Described:
     keys: list[str]  # the same for the same content and settings
     values: Any
     skipped: list[Skipped]
+    moments: np.ndarray | None = None  # (n, 6) `surface_moments`, which tell exact copies
 
 
 def describe_shapes(inputs: Any, settings: Settings, work: Work) -> Described:
@@ -76,6 +77,7 @@ class _Collector:
         self.keys: list[str | None] = [None] * len(sources)
         self.causes: dict[int, str] = {}
         self.rows = np.full(len(sources), -1)  # in the spool
+        self.moments = np.zeros(len(sources), MOMENTS)
         self.spool: Spool | None = None
         self.bags: dict[int, Any] = {}
 
@@ -93,7 +95,8 @@ class _Collector:
                     if reading.cause is not None:
                         self.causes[due[at]] = reading.cause
         self._read([i for i, key in enumerate(self.keys) if not key], store)
-        table, rows, causes = store.locate(self.keys)
+        table, rows, moments, causes = store.locate(self.keys)
+        self.moments[rows >= 0] = moments[rows >= 0]
         self.causes = {i: cause for i, cause in causes.items() if self.rows[i] < 0} | self.causes
         # An update may have dropped some since they were looked up.
         self._read(np.flatnonzero((rows < 0) & (self.rows < 0)).tolist())
@@ -111,9 +114,9 @@ class _Collector:
             self.keys[i] = reading.key
             if reading.cause is not None:
                 self.causes[i] = reading.cause
-            elif reading.key and reading.value is not None:
-                if not reading.cached:
-                    cache.put(reading.key, reading.value)
+            elif reading.value is not None:
+                keep(reading, cache)
+                self.moments[i] = np.frombuffer(reading.moments, MOMENTS)[0]
                 if self.settings.method == "paper":
                     self.bags[i] = reading.value
                 else:
@@ -132,4 +135,5 @@ class _Collector:
             cast(list[str], [self.keys[i] for i in good]),
             values,
             [Skipped(name_of(self.sources[i]), cause) for i, cause in sorted(self.causes.items())],
+            self.moments[good],
         )

@@ -1,7 +1,8 @@
 """Near-duplicates: one shape that was re-exported, moved, turned, scaled or slightly disturbed.
 
-Shapes are compared by the kernels that ignore orientation and vary least with the triangulation.
-They are not conditioned on a pool, so whether two shapes are alike depends on those two alone.
+Two shapes are close if their surface moments agree, which finds exact copies, or if they are near
+under the kernels that ignore orientation and vary least with the triangulation. These are not
+conditioned on a pool, so the answer depends on the two shapes alone.
 """
 
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from shapefilter.threads import one_thread
 
 KERNELS = ("outlines", "all-round outlines", "all-round depths", "occupancy", "ring harmonics")
 RADIUS = 0.06  # the root mean square, over KERNELS, of the distance between unit features
+MOMENT_RADIUS = 0.001  # leaves room for coordinates that were rounded to four or five digits
 
 _BLOCKS = [BLOCKS[1 + list(WHOLE_SHAPE_SIZES).index(name)] for name in KERNELS]
 _SKETCH = 24  # dimensions
@@ -66,7 +68,7 @@ def groups(pool: Described, order: np.ndarray, tolerance: float = 1.0) -> Iterat
     if not copies:
         return
     exact = list(copies.values())
-    search = _Search(pool.values, np.array([first for first, *_ in exact]), RADIUS * tolerance)
+    search = _Search(pool, np.array([first for first, *_ in exact]), tolerance)
     for shape in range(len(exact)):
         if search.free[shape]:
             first, *rest = (i for member in search.take(shape) for i in exact[member])
@@ -86,10 +88,13 @@ class _Search:
     A projection never lengthens a distance, so the tree need look no further than the radius.
     """
 
-    def __init__(self, values: Any, rows: np.ndarray, radius: float) -> None:
+    def __init__(self, pool: Described, rows: np.ndarray, tolerance: float) -> None:
         from scipy.spatial import KDTree
 
-        self.values, self.rows, self.radius = values, rows, radius + _ROUNDING
+        assert pool.moments is not None
+        values = pool.values
+        self.values, self.rows, self.by_moments = values, rows, KDTree(pool.moments[rows])
+        self.radius, self.moment_radius = tolerance * np.array([RADIUS, MOMENT_RADIUS]) + _ROUNDING
         self.free = np.ones(len(rows), bool)
         with one_thread():
             axes = _main_axes(features(values[rows[:: 1 + len(rows) // _SAMPLE]]))
@@ -98,8 +103,9 @@ class _Search:
 
     def take(self, shape: int) -> list[int]:
         """`shape`, and then its free near-duplicates, none of which is free afterwards."""
-        taken, count = [shape], _NEIGHBOURS
-        self.free[shape] = False
+        same = self.by_moments.query_ball_point(self.by_moments.data[shape], self.moment_radius)
+        taken, count = [shape, *(i for i in same if self.free[i] and i != shape)], _NEIGHBOURS
+        self.free[taken] = False
         while True:
             point, bound = self.tree.data[shape], self.radius * (1 + _SLACK)
             lengths, near = self.tree.query(point, count, _SLACK, distance_upper_bound=bound)

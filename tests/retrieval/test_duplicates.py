@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import trimesh
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
@@ -25,11 +26,26 @@ def meshes():
 
 
 def pool_of(values):
-    return Described([], [str(i) for i in range(len(values))], values, [])
+    return Described(
+        [],
+        [str(i) for i in range(len(values))],
+        values,
+        [],
+        np.arange(6.0 * len(values)).reshape(-1, 6),
+    )
 
 
 def test_copies_are_grouped_and_others_of_the_kind_are_not(meshes):
     assert find_duplicates(meshes) == [[f"<mesh {i}>" for i in (0, 7, 8, 9, 10)]]
+
+
+def test_copies_of_shapes_that_have_no_one_principal_frame():
+    make, turn = trimesh.creation, Rotation.from_rotvec([0.4, 1, 2])
+    solids = [make.box(), make.icosahedron(), make.cone(1, 2, 5), make.box((1, 1, 1.4))]
+    copies = [subdivide(3 * turn.apply(np.array(s.vertices)) + 9, s.faces[::-1]) for s in solids]
+    assert find_duplicates(solids + copies) == [
+        [f"<mesh {i}>", f"<mesh {i + 4}>"] for i in range(4)
+    ]
 
 
 def test_no_tolerance_finds_only_identical_shapes(meshes):

@@ -8,6 +8,7 @@ from shapefilter.kernels.dictionary import ALGORITHM
 from shapefilter.mesh import MeshError, MeshFile
 from shapefilter.progress import progress_bar
 from shapefilter.retrieval.index.stamps import NEVER, Disk, stamp_of
+from shapefilter.retrieval.index.tables import MOMENTS
 from shapefilter.retrieval.settings import Settings, Work
 from shapefilter.retrieval.sources import Skipped, Source, content_key, mesh_of
 from shapefilter.retrieval.workers import DIED, cause_of, map_shapes
@@ -21,6 +22,7 @@ class Reading(NamedTuple):
     key: str | None = None  # None if there is no content to tie the outcome to
     stamp: str = NEVER
     value: Any = None
+    moments: bytes = b""  # `surface_moments`, beside a value
     cause: str | None = None  # why it cannot be used
     cached: bool = False
 
@@ -45,11 +47,11 @@ def read_sources(
         missing = []
         for i, reading in enumerate(hashed):
             if reading.key not in known:
-                value = cache.get(reading.key) if reading.key else None
-                if value is None:
+                entry = cache.get(_address(reading.key)) if reading.key else None
+                if entry is None:
                     missing.append(i)
                     continue
-                reading = reading._replace(value=value, cached=True)
+                reading = reading._replace(value=entry[0], moments=entry[1], cached=True)
             yield i, reading
             advance(1)
         task, rest = partial(_read, settings=settings), [sources[i] for i in missing]
@@ -59,6 +61,16 @@ def read_sources(
                 result = fatal._replace(cause=result.cause)
             yield missing[at], result
             advance(1)
+
+
+def keep(reading: Reading, cache: Cache) -> None:
+    """Cache a reading that has a value."""
+    if reading.key and not reading.cached:
+        cache.put(_address(reading.key), (reading.value, reading.moments))
+
+
+def _address(key: str) -> str:
+    return digest("shape", key)
 
 
 def description_key(source: Source, settings: Settings) -> str | None:
@@ -74,12 +86,15 @@ def _identify(source: Source, settings: Settings) -> Reading:
 
 def _read(source: Source, settings: Settings) -> Reading:
     from shapefilter.kernels.describe import bags_of, describe
+    from shapefilter.retrieval.index.moments import surface_moments
 
     reading = _identify(source, settings)
     compute = bags_of if settings.method == "paper" else describe
     try:
+        mesh = mesh_of(source)
         with one_thread():
-            reading = reading._replace(value=compute(mesh_of(source), settings.up))
+            value, moments = compute(mesh, settings.up), surface_moments(mesh).astype(MOMENTS.base)
+        reading = reading._replace(value=value, moments=moments.tobytes())
     except Exception as error:
         if isinstance(error, MeshError) and isinstance(error.__cause__, OSError):
             raise  # The disk's fault says nothing about the content.

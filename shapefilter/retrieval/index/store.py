@@ -17,7 +17,7 @@ from shapefilter.errors import ShapefilterError
 from shapefilter.kernels.dictionary import ALGORITHM, SIZE
 from shapefilter.mesh import MeshFile
 from shapefilter.retrieval.index.stamps import Disk
-from shapefilter.retrieval.index.tables import mapped
+from shapefilter.retrieval.index.tables import MOMENTS, mapped
 from shapefilter.retrieval.sources import Source
 from shapefilter.storage.cache import CacheDir, cache_folder
 from shapefilter.storage.files import PARTIAL_SUFFIX
@@ -29,7 +29,7 @@ SCHEMA = (
     "CREATE TABLE state (algorithm INTEGER, width INTEGER, file TEXT, count INTEGER)",
     "CREATE TABLE folders (path BLOB PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE files (path BLOB PRIMARY KEY, stamp TEXT, key TEXT) WITHOUT ROWID",
-    "CREATE TABLE shapes (key TEXT PRIMARY KEY, row INTEGER, cause TEXT) WITHOUT ROWID",
+    "CREATE TABLE shapes (key TEXT PRIMARY KEY, row INT, moments BLOB, cause TEXT) WITHOUT ROWID",
     "INSERT INTO state VALUES (0, 0, '', 0)",
     f"PRAGMA user_version = {VERSION}",
 )
@@ -51,6 +51,7 @@ class Located(NamedTuple):
 
     table: np.ndarray  # (rows, SIZE), mapped
     rows: np.ndarray  # for each key, or -1
+    moments: np.ndarray  # (keys, 6), zero where there is no row
     causes: dict[int, str]  # by the key's position, for content that cannot be used
 
 
@@ -172,20 +173,23 @@ class Store:
 
     def locate(self, keys: Sequence[str | None]) -> Located:
         """The answer stays true whatever an update does afterwards."""
-        rows, causes = np.full(len(keys), -1), {}
+        rows, moments, causes = np.full(len(keys), -1), np.zeros(len(keys), MOMENTS), {}
         with self.transaction() as db:
             table = self.table(db)
             if table is None:
-                return Located(np.empty((0, SIZE), np.int8), rows, {})
+                return Located(np.empty((0, SIZE), np.int8), rows, moments, {})
             for start in range(0, len(keys), _SOURCES_AT_ONCE):
                 some = keys[start : start + _SOURCES_AT_ONCE]
                 shapes = select(db, "shapes", "key", some)
                 for i, shape in enumerate(map(shapes.get, some), start):
                     if shape and shape[1] is None:
-                        causes[i] = shape[2]
+                        causes[i] = shape[3]
                     elif shape:
                         rows[i] = shape[1]
-        return Located(table, rows, causes)
+                packed = b"".join(shapes[key][2] or b"" for key in some if key in shapes)
+                found = start + np.flatnonzero(rows[start : start + len(some)] >= 0)
+                moments[found] = np.frombuffer(packed, MOMENTS)
+        return Located(table, rows, moments, causes)
 
 
 def select(db: sqlite3.Connection, table: str, column: str, wanted: Sequence) -> dict[Any, tuple]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from shapefilter.kernels.dictionary import SIZE
 
+MOMENTS = np.dtype(("<f4", 6))  # one shape's, as they are stored
 IN_MEMORY = 4096  # rows
 _AT_ONCE = 256
 

@@ -86,20 +86,22 @@ class Writer:
         with self.store.transaction(write=True) as db:
             name, count = db.execute("SELECT file, count FROM state").fetchone()
             shapes = select(db, "shapes", "key", [reading.key for _, reading in pending])
-            described = {key for key, row, _ in shapes.values() if row is not None}
+            described = {key for key, row, *_ in shapes.values() if row is not None}
             with (self.store.folder / name).open("r+b") as file:
                 file.seek(count * SIZE)
-                for place, (key, stamp, value, cause, _) in pending:
+                for place, (key, stamp, value, moments, cause, _) in pending:
                     if key is None:
                         db.execute("DELETE FROM files WHERE path = ?", [place])
                         continue
                     if key not in described and value is not None:
                         file.write(value.tobytes())
-                        db.execute("REPLACE INTO shapes VALUES (?, ?, NULL)", [key, count])
+                        db.execute(
+                            "REPLACE INTO shapes VALUES (?, ?, ?, NULL)", [key, count, moments]
+                        )
                         described.add(key)
                         count += 1
                     elif key not in described and cause is not None:
-                        db.execute("REPLACE INTO shapes VALUES (?, NULL, ?)", [key, cause])
+                        db.execute("REPLACE INTO shapes VALUES (?, NULL, NULL, ?)", [key, cause])
                     # A file that it links to may turn up, which no stamp would show.
                     if key not in described and may_have_companions(os.fsdecode(place)):
                         stamp = NEVER

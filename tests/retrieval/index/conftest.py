@@ -43,6 +43,7 @@ def home(tmp_path, shapes):
         fresh = describe(inputs, False, **settings)
         return (
             (described.sources, described.keys) == (fresh.sources, fresh.keys)
+            and described.moments.tolist() == fresh.moments.tolist()
             and described.skipped == fresh.skipped
             and described.values[:].tobytes() == fresh.values[:].tobytes()
         )

@@ -269,10 +269,10 @@ def test_an_index_written_from_the_documented_format_is_read(home, computed):
             CREATE TABLE state (algorithm, width, file, count);
             CREATE TABLE folders (path PRIMARY KEY);
             CREATE TABLE files (path PRIMARY KEY, stamp, key);
-            CREATE TABLE shapes (key PRIMARY KEY, row, cause);
+            CREATE TABLE shapes (key PRIMARY KEY, row, moments, cause);
             INSERT INTO state VALUES ({store.ALGORITHM}, {SIZE}, '{"a" * 32}.int8', 2);
             INSERT INTO files VALUES (x'{place}', '{stamp}', '{fresh.keys[0]}');
-            INSERT INTO shapes VALUES ('{fresh.keys[0]}', 1, NULL);
+            INSERT INTO shapes VALUES ('{fresh.keys[0]}', 1, x'{"00" * 24}', NULL);
         """)
     assert np.array_equal(home.describe(home.files[0]).values, fresh.values)
     assert len(computed) == 1

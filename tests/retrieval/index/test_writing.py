@@ -63,7 +63,7 @@ def changed(home):
     def check():
         """What is listed is right, and the next run finishes the job and tidies up."""
         for resumed in (False, True):
-            table, rows, _ = index.locate(index.keys_of(fresh.sources)[0])
+            table, rows, *_ = index.locate(index.keys_of(fresh.sources)[0])
             assert table[rows[rows >= 0]].tobytes() == fresh.values[rows >= 0].tobytes()
             assert (rows >= 0).sum() >= (5 if resumed else 2)
             assert resumed or update().shapes == 5
@@ -174,5 +174,5 @@ def test_a_stopped_command_keeps_its_work_and_leaves_no_workers(home, how):
     saved = index.contents()[0]
     assert 0 < saved < 406
     sources = gather(home.folder)
-    table, rows, _ = index.locate(index.keys_of(sources)[0])
+    table, rows, *_ = index.locate(index.keys_of(sources)[0])
     assert (rows >= 0).sum() == len(table) == saved
