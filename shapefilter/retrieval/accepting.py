@@ -7,9 +7,11 @@ level. It does not assume that some, or only some, of the pool match.
 
 import numpy as np
 
-_SINGLE_LEVELS = (0.29, 0.40)  # typical of a class, with the pool's and the built-in centre
-_SINGLE_FIRST_LEVEL = 0.37
-_SINGLE_BOOST = 0.2
+_SINGLE_LEVELS = (0.32, 0.38)  # typical of a class, with the pool's and the built-in centre
+_SINGLE_FIRST_LEVEL = 0.55
+_SINGLE_BOOST = 0.45
+_SMALLEST_GROUP = 8
+_CLEAR_GAP = 3.3  # in standard deviations; the halves of one bell curve are 2.7 apart
 _HIGHEST_LEVEL = 0.9  # near-copies as examples say little about how matches vary
 
 
@@ -34,20 +36,48 @@ def match_level(gram: np.ndarray, alpha: np.ndarray, signs: np.ndarray, pull: fl
 
 def threshold(level: float, examples: int) -> float:
     """Part of the way from zero to the level, but never far below it: tight classes cut tightly."""
-    return max(min(0.37 * level + 0.02, level - 0.03), level - 0.22 - 0.15 / examples, -0.05)
+    return max(min(0.35 * level + 0.015, level - 0.03), level - 0.22 - 0.15 / examples, -0.05)
 
 
 def boost_threshold(gram: np.ndarray, alpha: np.ndarray, signs: np.ndarray) -> float:
     """The part of the cut that goes with the diffusion kernel, from its `gram` on the examples."""
     level = held_out(gram, alpha, signs)
-    return 0.11 + 0.3 * (_SINGLE_BOOST if level is None else max(level, 0))
+    return 0.115 + 0.35 * (_SINGLE_BOOST if level is None else max(level, 0))
 
 
-def match_chances(gram: np.ndarray, cross: np.ndarray) -> np.ndarray:
-    """How surely each of n shapes scores above the typical match, from `cross` (examples, n)."""
-    scores, count = cross.mean(0), len(gram)
+def first_threshold(level: float) -> float:
+    """The part of the cut that goes with the scores on the built-in background."""
+    return level - 0.2
+
+
+def frozen_threshold(level: float, pull: float, examples: int) -> float:
+    """The cut for a saved filter. It is stricter, since no pool will help it."""
+    return (0.58 + 0.2 * pull) * level + 0.02 + 0.1 * pull * (examples == 1)
+
+
+def first_level(gram: np.ndarray, scores: np.ndarray) -> float:
+    """A match's score on the built-in background, from the examples' `gram` and a pool's."""
+    count = len(gram)
     level = held_out(gram, np.full(count, 1 / count), np.ones(count))
     if level is None:
         best = np.sort(scores)[-3:]
-        level = max(_SINGLE_FIRST_LEVEL, 0.6 * best.sum() / max(len(best), 1))
-    return np.clip(0.5 + (scores - min(level, _HIGHEST_LEVEL)) / 0.06, 0, 1)
+        level = max(_SINGLE_FIRST_LEVEL, 0.75 * float(best.sum()) / max(len(best), 1))
+    return min(level, _HIGHEST_LEVEL)
+
+
+def match_chances(scores: np.ndarray, level: float) -> np.ndarray:
+    """From 0 to 1: whether each shape scores about as well as a match does."""
+    return np.clip((scores - level + 0.07) / 0.06, 0, 1)
+
+
+def settle(scores: np.ndarray, threshold: float) -> float:
+    """Move the cut into the gap, where the scores form two clear groups that it nearly parts."""
+    cut = threshold
+    for _ in range(6):
+        above, below = scores[scores >= cut], scores[scores < cut]
+        if min(len(above), len(below)) < _SMALLEST_GROUP:
+            return threshold
+        cut = float(above.mean() + below.mean()) / 2
+    clear = above.mean() - below.mean() > _CLEAR_GAP * np.sqrt((above.var() + below.var()) / 2)
+    near = 0.25 <= np.count_nonzero(scores >= threshold) / len(above) <= 2
+    return cut if clear and near else threshold

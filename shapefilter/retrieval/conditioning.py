@@ -60,7 +60,7 @@ class Whitener:
 
     def transform(self, descriptions: np.ndarray) -> np.ndarray:
         """Whiten (n, SIZE) descriptions. It is linear, so centring may come before or after."""
-        features = descriptions.astype(np.float32, copy=False)
+        features = descriptions.astype(self.factors[0].dtype, copy=False)
         whitened = np.empty((len(features), SIZE), np.float32)
         for block, factor in zip(BLOCKS, self.factors, strict=True):
             np.matmul(block.of(features), factor.swapaxes(1, 2), out=block.of(whitened))

@@ -1,7 +1,7 @@
 """A fitted query: slim MK-SVDD around the examples, on kernels conditioned on a pool."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +19,10 @@ from shapefilter.threads import one_thread
 COUNTER_MARGIN = 0.8
 _BUILT_IN_SPREAD = 50  # the built-in background counts as so many shapes in the covariance
 _BUILT_IN_CENTRE = 10  # and as at least so many in the centre
-_CROWDED = (0.12, 0.42)  # over these shares of matches, the centre moves from the pool to it
-_BATCH = 16
+_CROWDED = (0.3, 0.6)  # over these shares of matches, the centre moves from the pool to it
+_SIMILAR = 0.12  # shapes that score at most this far below a match
+_MOST_SIMILAR = 16  # count as at most so many in the covariance
+_BATCH = 128
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,6 @@ class Matcher:
     weights: np.ndarray  # (kernels,) learned by SimpleMKL
     alpha: np.ndarray  # (k,)
     threshold: float
-    crowding: float  # from 0, when few of the pool match, to 1
-    likely: float  # how many of the pool are likely to match
 
     @cached_property
     def scales(self) -> np.ndarray:
@@ -55,16 +55,22 @@ class Matcher:
         """(n, embedding) features of the conditioned kernels."""
         return embed(self.whitener.transform(descriptions - self.centre))
 
+    @cached_property
+    def _precise(self) -> Whitener:
+        return Whitener(tuple(factor.astype(np.float64) for factor in self.whitener.factors))
+
     def score(self, descriptions: np.ndarray) -> np.ndarray:
-        """(n,) scores. Batches have one size, so even rounding does not depend on the others."""
+        """(n,) scores.
+
+        A matrix product rounds a row by its place. In double precision that stays below the
+        single precision of what follows, so a score does not depend on the other rows.
+        """
         scores = np.empty(len(descriptions))
-        batch = np.zeros((_BATCH, SIZE), np.int8)
         with one_thread():
             for start in range(0, len(scores), _BATCH):
-                rows = descriptions[start : start + _BATCH]
-                batch[: len(rows)] = rows
-                products = self.embed(batch)[: len(rows)] * self.direction
-                scores[start : start + _BATCH] = products.sum(1)
+                rows = slice(start, start + _BATCH)
+                whitened = self._precise.transform(descriptions[rows] - self.centre)
+                scores[rows] = np.vecdot(embed(whitened), self.direction)
         return scores
 
     def explain(self, description: np.ndarray) -> Explanation:
@@ -84,7 +90,12 @@ class PoolView(NamedTuple):
     """The examples and then the pool, as a matcher sees them."""
 
     scores: np.ndarray  # (k + n,)
+    level: float  # the score to expect of a match
     gram: np.ndarray  # (k + n, k + n), with each kernel group at its learned weight
+    first_scores: np.ndarray  # (k + n,) on the built-in background, with the even prior
+    first_level: float
+    likely: float  # how many of the pool are likely to match
+    crowding: float  # from 0, when few of the pool match, to 1
 
 
 def fit_matcher(
@@ -101,18 +112,23 @@ def fit_matcher(
     shapes, k, like = np.concatenate([examples, pool]), len(examples), signs > 0
     prior = even_prior(settings.groups)
     with one_thread():
-        whitener, origin = _conditioning(shapes, settings)
-        whitened = whitener.transform(shapes - origin)
-
-        # Centring on a pool of matches would remove the very thing sought. So a first look, from
-        # the built-in centre, tells how many match and how far the centre may follow the pool.
-        embeddings = embed(whitened)
+        # Centring on a pool of matches would remove the very thing sought. So a first look, on the
+        # built-in background alone, tells how many match and how far the centre may follow them.
+        general, origin = _general()
+        embeddings = embed(general.transform(shapes - origin))
         first = (embeddings[:k][like] * _scales(prior)) @ embeddings.T
-        chances = accepting.match_chances(first[:, :k][:, like], first[:, k:])
+        first_scores = first.mean(0)
+        first_level = accepting.first_level(first[:, :k][:, like], first_scores[k:])
+        chances = accepting.match_chances(first_scores[k:], first_level)
         shares, crowding = _centre_shares(chances, counts, k)
-        shares = (shares * settings.conditioning).astype(np.float32)
-        whitened -= shares @ whitened
-        embeddings = embed(whitened, out=embeddings)
+        if settings.conditioning:
+            # Nor may a large class fill the covariance, or its members' quirks would outweigh it.
+            similar = accepting.match_chances(first_scores[k:], first_level - _SIMILAR).sum()
+            whitener = _whitener(shapes, _MOST_SIMILAR / max(similar, _MOST_SIMILAR))
+            centre = origin + shares.astype(np.float32) @ (shapes - origin)
+        else:
+            whitener, centre = Whitener.identity(), np.zeros(SIZE, np.float32)
+        embeddings = embed(whitener.transform(shapes - centre), out=embeddings)
 
         by_group = group_grams(embeddings)
         if settings.contrast:
@@ -124,26 +140,36 @@ def fit_matcher(
         level = accepting.match_level(gram, fit.alpha, signs, pull)
         matcher = Matcher(
             whitener=whitener,
-            centre=origin + shares @ (shapes - origin),
+            centre=centre,
             examples=own,
             signs=signs,
             weights=fit.weights,
             alpha=fit.alpha,
-            threshold=accepting.threshold(level, int(like.sum())),
-            crowding=crowding,
-            likely=float(chances.sum()),
+            threshold=accepting.frozen_threshold(level, pull, int(like.sum())),
         )
-        view = PoolView(embeddings @ matcher.direction, combined(fit.weights, by_group))
+        view = PoolView(
+            scores=embeddings @ matcher.direction,
+            level=level,
+            gram=combined(fit.weights, by_group),
+            first_scores=first_scores,
+            first_level=first_level,
+            likely=float(chances.sum()),
+            crowding=crowding,
+        )
     return matcher, view
 
 
-def _conditioning(shapes: np.ndarray, settings: Settings) -> tuple[Whitener, np.ndarray]:
-    """A whitener of the shapes and a little of the built-in background, and the latter's mean."""
-    if not settings.conditioning:
-        return Whitener.identity(), np.zeros(SIZE, np.float32)
+def _whitener(shapes: np.ndarray, weight: float) -> Whitener:
+    """Fitted on the shapes, each at `weight`, and a little of the built-in background."""
     general = built_in()
-    weights = np.r_[np.ones(len(shapes)), np.full(len(general), _BUILT_IN_SPREAD / len(general))]
-    return Whitener.fit(np.concatenate([shapes, general]), weights), general.mean(0, np.float32)
+    weights = np.repeat([weight, _BUILT_IN_SPREAD / len(general)], [len(shapes), len(general)])
+    return Whitener.fit(np.concatenate([shapes, general]), weights)
+
+
+@cache
+def _general() -> tuple[Whitener, np.ndarray]:
+    """The whitener and the centre of the built-in background."""
+    return _whitener(built_in()[:0], 0), built_in().mean(0, np.float32)
 
 
 def _scales(weights: np.ndarray) -> np.ndarray:

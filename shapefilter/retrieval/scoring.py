@@ -1,19 +1,22 @@
 """Score a whole pool against examples, with the default method."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shapefilter.retrieval import accepting
 from shapefilter.retrieval.diffusion import diffusion_rows
-from shapefilter.retrieval.matcher import Matcher, fit_matcher
+from shapefilter.retrieval.matcher import Matcher, PoolView, fit_matcher
 from shapefilter.retrieval.screening import rough_scores
 from shapefilter.retrieval.settings import Settings
 from shapefilter.threads import one_thread
 
 _DIFFUSION = 1.25  # its weight beside the learned kernel's one
 _NEIGHBOURS = 7
+_FIRST_LOOK = 5.0  # the greatest weight of the scores on the built-in background
+_CLOSE = (0.08, 0.2)  # it falls to zero over these gaps between a match and the median shape
+_LARGE = (80, 180)  # and rises from zero over these pool sizes
 _SAMPLE_SHARE = 0.4  # of a working set; the rest is the shortlist
 
 
@@ -43,7 +46,19 @@ def score_pool(
     """
     rows = np.asarray(rows, np.intp)
     if len(rows) <= settings.working_set:
-        return _score_in_full(examples, signs, descriptions[rows], None, settings)
+        scores = _score_in_full(examples, signs, descriptions[rows], None, settings)
+    else:
+        scores = _score_in_part(examples, signs, descriptions, rows, settings)
+    return replace(scores, threshold=accepting.settle(scores.values, scores.threshold))
+
+
+def _score_in_part(
+    examples: np.ndarray,
+    signs: np.ndarray,
+    descriptions: np.ndarray,
+    rows: np.ndarray,
+    settings: Settings,
+) -> Scores:
     sampled = int(_SAMPLE_SHARE * settings.working_set)
     sample = descriptions[rows[:sampled]]
     with one_thread():
@@ -76,17 +91,30 @@ def _score_in_full(
     nodes = np.array([place.get(shape.tobytes(), -1) for shape in pool], np.intp)
     new = nodes < 0
     nodes[new] = len(examples) + np.arange(new.sum())
-    matcher, view = fit_matcher(
-        examples, signs, pool[new], settings, None if counts is None else counts[new]
-    )
-    weight = _DIFFUSION * (1 - matcher.crowding) * settings.diffusion
-    values, threshold = view.scores.astype(float), matcher.threshold
-    if weight > 0:
-        neighbours = max(_NEIGHBOURS, round(matcher.likely / 2))  # to span a large class
+    counts = None if counts is None else counts[new]
+    matcher, view = fit_matcher(examples, signs, pool[new], settings, counts)
+    values, threshold = _blend(view, matcher, counts, settings)
+    return Scores(values[nodes], threshold, matcher)
+
+
+def _blend(
+    view: PoolView, matcher: Matcher, counts: np.ndarray | None, settings: Settings
+) -> tuple[np.ndarray, float]:
+    """The matcher's scores and cut, averaged with two terms that need the whole pool."""
+    k, liked = len(matcher.signs), int((matcher.signs > 0).sum())
+    terms = [(1.0, view.scores, accepting.threshold(view.level, liked))]
+    if settings.diffusion and view.crowding < 1:
+        neighbours = max(_NEIGHBOURS, round(view.likely / 2))  # enough to span a large class
         with one_thread():
-            boost = diffusion_rows(view.gram, len(signs), neighbours)
-        values += weight * (matcher.alpha @ boost)
-        threshold += weight * accepting.boost_threshold(
-            boost[:, : len(signs)], matcher.alpha, signs
-        )
-    return Scores(values[nodes] / (1 + weight), threshold / (1 + weight), matcher)
+            boost = diffusion_rows(view.gram, k, neighbours)
+        cut = accepting.boost_threshold(boost[:, :k], matcher.alpha, matcher.signs)
+        terms.append((_DIFFUSION * (1 - view.crowding), matcher.alpha @ boost, cut))
+    if settings.conditioning and len(view.scores) - k > _LARGE[0]:
+        # A large pool may be mostly matches though few reach the examples' level, if these happen
+        # to be unusually alike. Scores on the built-in background hold up then.
+        pool = view.first_scores[k:]
+        gap = view.first_level - np.quantile(pool, 0.5, method="inverted_cdf", weights=counts)
+        weight = np.interp(gap, _CLOSE, (_FIRST_LOOK, 0)) * np.interp(len(pool), _LARGE, (0, 1))
+        terms.append((weight, view.first_scores, accepting.first_threshold(view.first_level)))
+    weights, scores, cuts = zip(*terms, strict=True)
+    return np.average(scores, 0, weights), float(np.average(cuts, 0, weights))

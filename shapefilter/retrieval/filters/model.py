@@ -79,10 +79,7 @@ class Filter(Scorer):
         )
 
     def score_descriptions(self, descriptions: np.ndarray) -> np.ndarray:
-        # One at a time: in a matrix product, a row's rounding depends on its place.
-        with one_thread():
-            embed, direction = self.matcher.embed, self.matcher.direction
-            return np.array([embed(row[None])[0] @ direction for row in descriptions], float)
+        return self.matcher.score(descriptions)
 
     def ranking_details(self, descriptions: Any, up: str) -> dict[str, Any]:
         return {
@@ -127,8 +124,6 @@ def thaw(frozen: dict[str, np.ndarray], examples: np.ndarray, signs: np.ndarray)
         weights=frozen["weights"],
         alpha=frozen["alpha"],
         threshold=float(frozen["threshold"]),
-        crowding=0.0,
-        likely=0.0,
     )
     with one_thread():
         return replace(matcher, examples=matcher.embed(examples))

@@ -1,0 +1,139 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import trimesh
+
+import shapefilter
+from shapefilter.retrieval.sources import SkippedWarning
+from shapefilter.synthetic.shapes import generate
+
+
+def split(shapes, kind, count=3):
+    files = sorted(shapes.rglob("*.obj"))
+    like = [file for file in files if file.parent.name == kind][:count]
+    return like, [file for file in files if file not in like]
+
+
+def table(ranking):
+    return [(row.path, row.score, row.accepted) for row in ranking]
+
+
+@pytest.mark.parametrize("kind", ["humanoid.standing", "humanoid.sitting", "chair.low"])
+@pytest.mark.parametrize("count", [1, 3, 5])
+def test_matches_come_first(shapes, kind, count):
+    ranking = shapefilter.rank(*split(shapes, kind, count))
+    assert [row.path.parent.name for row in ranking[: 8 - count]] == [kind] * (8 - count)
+    assert (np.diff(ranking.scores) <= 0).all()
+    assert ranking[0].accepted
+    assert not ranking[-1].accepted
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_the_ranking_does_not_depend_on_cache_workers_or_order(shapes, tmp_path, method):
+    like, rest = split(shapes, "chair.low")
+    rest = rest[::2]
+    cold = table(shapefilter.rank(like, rest, tmp_path, method=method, workers=1))
+    assert table(shapefilter.rank(like, rest, tmp_path, method=method)) == cold
+    assert table(shapefilter.rank(like[::-1], rest[::-1], False, method=method, workers=2)) == cold
+    meshes = [shapefilter.load_mesh(file) for file in rest[::-1]]
+    held = shapefilter.rank(like, meshes, False, method=method)
+    assert [rest[::-1][row.position] for row in held] == [path for path, *_ in cold]
+    assert held.scores == pytest.approx([score for _, score, _ in cold], abs=1e-5)
+
+
+def test_the_papers_method_tells_chairs_from_people(shapes):
+    ranking = shapefilter.rank(*split(shapes, "humanoid.standing", 5), method="paper")
+    assert all(row.path.parent.name.startswith("humanoid") for row in ranking[:10])
+
+
+def test_shapes_in_memory_score_as_their_files_do(shapes):
+    like, rest = split(shapes, "chair.tall", 1)
+    mesh, others = shapefilter.load_mesh(like[0]), [shapefilter.load_mesh(f) for f in rest[:2]]
+    expected = shapefilter.rank(like, rest[:2]).scores
+    pair = (mesh.vertices, mesh.faces)
+    for example in (pair, [pair], [part.tolist() for part in pair], trimesh.Trimesh(*pair)):
+        ranking = shapefilter.rank(example, ((m.vertices, m.faces) for m in others))
+        assert ranking.scores == pytest.approx(expected, abs=0.01)
+        assert ranking[0].path is None
+
+
+def test_copies_count_once_and_an_example_may_be_a_candidate(shapes, tmp_path):
+    like, rest = split(shapes, "humanoid.arms_up")
+    twins = [shutil.copy(file, tmp_path / f"{i}.obj") for i, file in enumerate([like[0], rest[0]])]
+    plain = {row.path: row.score for row in shapefilter.rank(like, rest)}
+    ranking = shapefilter.rank([*like, like[0], twins[0]], [*rest, rest[0], *twins])
+    scores = {row.path: row.score for row in ranking}
+    assert len(ranking) == len(rest) + 2
+    assert (ranking[0].path, ranking[0].accepted) == (twins[0], True)
+    assert scores[twins[1]] == scores[rest[0]]
+    assert {path: scores[path] for path in rest} == plain
+
+
+def test_top_and_threshold_need_no_new_fit(shapes):
+    ranking = shapefilter.rank(*split(shapes, "chair.low"))
+    assert table(shapefilter.rank(*split(shapes, "chair.low"), top=4)) == table(ranking[:4])
+    moved = ranking.with_threshold(ranking[9].score)
+    assert len(moved.accepted) == 10
+    assert np.array_equal(moved.scores, ranking.scores)
+
+
+def test_a_counter_example_lowers_its_kind():
+    like = [generate(kind, 0) for kind in ("humanoid.standing", "humanoid.arms_out")]
+    pool = [generate(k, s) for k in ("humanoid.walking", "humanoid.standing") for s in range(1, 7)]
+
+    def lead(**counter):
+        scores = shapefilter.rank(like, pool, **counter).all_scores
+        return scores[6:].mean() - scores[:6].mean()
+
+    assert lead(unlike=[generate("humanoid.walking", s) for s in (8, 9)]) > lead() + 0.03
+
+
+def test_an_unreadable_candidate_is_skipped_and_an_unreadable_example_is_an_error(shapes, tmp_path):
+    like, rest = split(shapes, "chair.low")
+    broken = tmp_path / "broken.obj"
+    broken.touch()
+    with pytest.warns(SkippedWarning, match=r"broken\.obj: the file is empty"):
+        ranking = shapefilter.rank(like, [*rest, broken])
+    assert len(ranking) == len(rest)
+    assert [skip.path for skip in ranking.skipped] == [str(broken)]
+    with pytest.raises(shapefilter.ShapefilterError, match=r"broken\.obj"):
+        shapefilter.rank(like, [*rest, broken], strict=True)
+    with pytest.raises(shapefilter.MeshError, match=r"broken\.obj.*empty"):
+        shapefilter.rank([broken], rest)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"up": "w"}, "up axis 'w'"),
+        ({"method": "papr"}, "Did you mean 'paper'"),
+        ({"top": 0}, "top must be"),
+        ({"examples": []}, "at least one example"),
+        ({"unlike": generate("chair.low")}, "an example and a counter-example"),
+    ],
+)
+def test_bad_settings_are_named(change, message):
+    arguments = {"examples": generate("chair.low"), "candidates": generate("chair.tall")}
+    with pytest.raises(shapefilter.ShapefilterError, match=message):
+        shapefilter.rank(**arguments | change)
+
+
+def test_the_command_prints_json_and_needs_no_heavy_library(shapes):
+    like, _ = split(shapes, "chair.low", 1)
+    program = (
+        "import atexit, sys; from shapefilter.cli import main\n"
+        "heavy = {'torch', 'sklearn', 'trimesh', 'matplotlib', 'networkx'}\n"
+        "atexit.register(lambda: print('loaded', heavy & set(sys.modules), file=sys.stderr))\n"
+        "main()"
+    )
+    words = ["rank", shapes, "--like", like[0], "--format", "json"]
+    done = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, text=True)
+    expected = shapefilter.rank(like, shapes)
+    assert json.loads(done.stdout) == [
+        {"path": row.name, "score": row.score, "accepted": row.accepted} for row in expected
+    ]
+    assert "loaded set()" in done.stderr
