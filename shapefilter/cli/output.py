@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from shapefilter.cli.options import Format
@@ -9,6 +10,8 @@ from shapefilter.text import csv_text, printable
 
 if TYPE_CHECKING:
     from shapefilter.retrieval.ranking import Ranking
+
+_AT_ONCE = 10_000  # rows, so that a million never stand in memory as text
 
 
 def note(text: object) -> None:
@@ -23,18 +26,23 @@ def counted(count: int, noun: str) -> str:
 
 def print_ranking(ranking: "Ranking", style: Format) -> None:
     """Print the rows, best first."""
-    rows = ranking.records()
+    parts = (ranking[at : at + _AT_ONCE].records() for at in range(0, len(ranking), _AT_ONCE))
     columns = ("path", "score", "accepted")
     if style is Format.json:
-        print(json.dumps([dict(zip(columns, row, strict=True)) for row in rows]))
+        print("[", end="")
+        for number, rows in enumerate(parts):
+            objects = json.dumps([dict(zip(columns, row, strict=True)) for row in rows])[1:-1]
+            print(", " * bool(number) + objects, end="")
+        print("]")
     elif style is Format.csv:
-        print(csv_text([columns, *rows]), end="")
+        sys.stdout.writelines(map(csv_text, chain([[columns]], parts)))
     else:
-        lines = [
-            f"{place:>6}  {score:6.3f}  {'yes' if accepted else 'no':8}  {printable(name)}"
-            for place, (name, score, accepted) in enumerate(rows, 1)
-        ]
-        print("\n".join(["  rank   score  accepted  path", *lines]), flush=True)
+        print("  rank   score  accepted  path")
+        sys.stdout.writelines(
+            f"{place:>6}  {score:6.3f}  {'yes' if accepted else 'no':8}  {printable(name)}\n"
+            for place, (name, score, accepted) in enumerate(chain.from_iterable(parts), 1)
+        )
+        sys.stdout.flush()
         accepted = int((ranking.all_scores >= ranking.threshold).sum())
         note(
             f"Accepted {accepted} of {len(ranking.sources)}, "

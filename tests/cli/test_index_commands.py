@@ -35,7 +35,8 @@ def run(*words):
     return result.stdout
 
 
-def test_the_three_formats_of_a_ranking_agree():
+def test_the_three_formats_of_a_ranking_agree(monkeypatch):
+    monkeypatch.setattr("shapefilter.cli.output._AT_ONCE", 2)
     rows = json.loads(run("rank", "meshes", *LIKE, "--format", "json"))
     assert {Path(row["path"]).stem for row in rows[:4]} == set("abcz")
     assert [row["score"] for row in rows] == sorted((row["score"] for row in rows), reverse=True)
