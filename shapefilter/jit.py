@@ -3,21 +3,49 @@
 Machine code is cached beside the source or, where that is read-only, in the user's cache folder.
 """
 
+import hashlib
 from collections.abc import Callable
-from typing import TypeVar, cast
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable)
 
 
 def compiled(function: Function) -> Function:
     """Compile with IEEE arithmetic."""
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compile(function)
 
 
 def vectorised(function: Function) -> Function:
     """Compile with sums reordered for SIMD. The function must never meet NaN or infinity."""
-    return cast(
-        Function, njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function)
-    )
+    return _compile(function, fastmath=True)
+
+
+def uncounted(function: Function) -> Function:
+    """Compile a tiny function that allocates nothing. Counting references would cost it most."""
+    return _compile(function, _nrt=False)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    """Numba checks only a function's own file for changes, and names cache files by `__qualname__`.
+
+    So the name takes in what comes from other files, or an upgrade could leave stale code running.
+    """
+    inputs = [
+        (value.py_func.__qualname__, _file_hash(value.py_func.__code__.co_filename))
+        if is_jitted(value)
+        else value
+        for value in function.__globals__.values()
+        if is_jitted(value) or type(value) in (int, float)
+    ]
+    function.__qualname__ += "_" + hashlib.sha256(repr(inputs).encode()).hexdigest()[:8]
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+
+
+@cache
+def _file_hash(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()

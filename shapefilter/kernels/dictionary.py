@@ -49,23 +49,23 @@ GROUPS = tuple(name.partition(" (")[0] for name in KERNELS)
 
 
 class Block(NamedTuple):
-    """A run of `count` equally wide feature vectors. Each one's prefixes `ends` are kernels."""
+    """A run of equally wide feature vectors. Each one's prefixes `ends` are kernels."""
 
     start: int
-    count: int
+    vectors: int
     ends: tuple[int, ...]
 
     def of(self, descriptions: np.ndarray) -> np.ndarray:
-        """This block of (n, SIZE) descriptions, as a (count, n, width) view."""
+        """This block of (n, SIZE) descriptions, as a (vectors, n, width) view."""
         width = self.ends[-1]
-        part = descriptions[:, self.start : self.start + self.count * width]
-        return part.reshape(len(part), self.count, width).swapaxes(0, 1)
+        part = descriptions[:, self.start : self.start + self.vectors * width]
+        return part.reshape(len(part), self.vectors, width).swapaxes(0, 1)
 
 
 def _blocks() -> tuple[tuple[Block, ...], int]:
     ends = tuple(2 * FREQUENCIES * length for length in MAX_LENGTHS)
     blocks = [Block(0, len(FUNCTIONS) * len(BANDWIDTHS), ends)]
-    size = blocks[0].count * ends[-1]
+    size = blocks[0].vectors * ends[-1]
     for width in WHOLE_SHAPE_SIZES.values():
         blocks.append(Block(size, 1, (width,)))
         size += width

@@ -162,7 +162,7 @@ def project(
     columns: np.ndarray,
     view: np.ndarray,
     zoom: np.float32,
-    side: int,
+    side: np.int64,
     pixel: np.ndarray,
     depth: np.ndarray,
     near: np.ndarray,

@@ -54,7 +54,7 @@ def band_pieces(
             break
         for k in range(crossings):
             a, b = root(merged, ends[k, 0]), root(merged, ends[k, 1])
-            other = a + b - speck
+            other = int(a + b - speck)
             if a != b and speck in (a, b) and (host < 0 or size[other] > size[host]):
                 host = other
         unite(merged, np.int32(speck), np.int32(host))

@@ -88,9 +88,9 @@ def _farthest_points(columns: np.ndarray, count: int) -> tuple[np.ndarray, np.nd
     for i in range(size):
         gap[i] = 100 + columns[0, i] ** 2 + columns[1, i] ** 2 + columns[2, i] ** 2
     for k in range(count):
-        widest = 0
+        widest = np.int64(0)
         for i in range(size):
-            widest = max(widest, (np.int64(order[i]) << 32) + i)
+            widest = np.maximum(widest, (np.int64(order[i]) << 32) + i)
         chosen[k] = widest & 0xFFFFFFFF
         x, y, z = columns[0, chosen[k]], columns[1, chosen[k]], columns[2, chosen[k]]
         for i in range(size):
@@ -120,8 +120,8 @@ def _geodesics(edges: np.ndarray, lengths: np.ndarray, size: int, starts: np.nda
     # Sweeping to and fro in breadth-first order carries a distance across the shape in one go.
     order, stale = np.zeros(size, np.uint32), np.zeros(size, np.bool_)
     order[0], stale[starts[0]], queued = starts[0], True, 1
-    for cell in order:
-        for slot in range(offsets[cell], offsets[cell + 1]):
+    for reached in order:
+        for slot in range(offsets[reached], offsets[reached + 1]):
             if not stale[others[slot]]:
                 order[queued], stale[others[slot]] = others[slot], True
                 queued += 1

@@ -10,6 +10,7 @@ import numpy as np
 _SINGLE_LEVELS = (0.32, 0.38)  # typical of a class, with the pool's and the built-in centre
 _SINGLE_FIRST_LEVEL = 0.55
 _SINGLE_BOOST = 0.45
+_COMMON = 0.15
 _SMALLEST_GROUP = 8
 _CLEAR_GAP = 3.3  # in standard deviations; the halves of one bell curve are 2.7 apart
 _HIGHEST_LEVEL = 0.9  # near-copies as examples say little about how matches vary
@@ -39,10 +40,14 @@ def threshold(level: float, examples: int) -> float:
     return max(min(0.35 * level + 0.015, level - 0.03), level - 0.22 - 0.15 / examples, -0.05)
 
 
-def boost_threshold(gram: np.ndarray, alpha: np.ndarray, signs: np.ndarray) -> float:
-    """The part of the cut that goes with the diffusion kernel, from its `gram` on the examples."""
+def boost_threshold(gram: np.ndarray, alpha: np.ndarray, signs: np.ndarray, share: float) -> float:
+    """The part of the cut that goes with the diffusion kernel, from its `gram` on the examples.
+
+    The smaller the `share` of the pool that is likely to match, the more evidence a match needs.
+    """
     level = held_out(gram, alpha, signs)
-    return 0.115 + 0.35 * (_SINGLE_BOOST if level is None else max(level, 0))
+    rarity = np.log(np.clip(_COMMON / share, 1, 4))
+    return float(0.115 + 0.35 * (_SINGLE_BOOST if level is None else max(level, 0)) + 0.04 * rarity)
 
 
 def first_threshold(level: float) -> float:

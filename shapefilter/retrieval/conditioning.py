@@ -16,7 +16,7 @@ from scipy.linalg import lapack
 from shapefilter.jit import vectorised
 from shapefilter.kernels.dictionary import BLOCKS, SIZE
 
-WIDTHS = np.concatenate([np.tile(block.ends, block.count) for block in BLOCKS])
+WIDTHS = np.concatenate([np.tile(block.ends, block.vectors) for block in BLOCKS])
 STARTS = np.cumsum(WIDTHS) - WIDTHS  # of each kernel in an embedding
 _RIDGE_RANGE = (0.004, 0.04)  # c over the trace of S
 
@@ -55,7 +55,7 @@ class Whitener:
         """Leaves the kernels as they are."""
         eyes = (np.eye(block.ends[-1], dtype=np.float32) for block in BLOCKS)
         return cls(
-            tuple(np.tile(eye, (b.count, 1, 1)) for eye, b in zip(eyes, BLOCKS, strict=True))
+            tuple(np.tile(eye, (b.vectors, 1, 1)) for eye, b in zip(eyes, BLOCKS, strict=True))
         )
 
     def transform(self, descriptions: np.ndarray) -> np.ndarray:
@@ -80,7 +80,7 @@ def per_kernel(products: np.ndarray) -> np.ndarray:
 
 
 _SOURCES = np.concatenate(
-    [np.repeat(b.start + b.ends[-1] * np.arange(b.count), len(b.ends)) for b in BLOCKS]
+    [np.repeat(b.start + b.ends[-1] * np.arange(b.vectors), len(b.ends)) for b in BLOCKS]
 )
 
 

@@ -21,7 +21,7 @@ _BUILT_IN_SPREAD = 50  # the built-in background counts as so many shapes in the
 _BUILT_IN_CENTRE = 10  # and as at least so many in the centre
 _CROWDED = (0.3, 0.6)  # over these shares of matches, the centre moves from the pool to it
 _SIMILAR = 0.12  # shapes that score at most this far below a match
-_MOST_SIMILAR = 16  # count as at most so many in the covariance
+_MOST_SIMILAR = 22  # count as at most so many in the covariance
 _BATCH = 128
 
 

@@ -42,7 +42,7 @@ def combined(weights: np.ndarray, grams: np.ndarray) -> np.ndarray:
 
 
 def contrast_prior(prior: np.ndarray, grams: np.ndarray, trust: float) -> np.ndarray:
-    """Scale each group by its squared contrast: neighbours' similarity over the spread of all.
+    """Scale each group by its contrast: neighbours' similarity, cubed, over the variance of all.
 
     `trust`, from 0 to 1, is the share of the result that follows the contrast.
     """
@@ -55,5 +55,5 @@ def contrast_prior(prior: np.ndarray, grams: np.ndarray, trust: float) -> np.nda
     flat, pairs = grams.reshape(len(grams), -1), count * (count - 1)
     mean = (flat.sum(1) - count) / pairs
     variance = (np.vecdot(flat, flat) - count) / pairs - mean**2
-    scaled = prior * np.repeat(signal**2 / np.maximum(variance, 1e-3), _SIZES)
+    scaled = prior * np.repeat(signal**3 / np.maximum(variance, 1e-3), _SIZES)
     return (1 - trust) * prior + trust * scaled / scaled.sum()

@@ -107,7 +107,8 @@ def _blend(
         neighbours = max(_NEIGHBOURS, round(view.likely / 2))  # enough to span a large class
         with one_thread():
             boost = diffusion_rows(view.gram, k, neighbours)
-        cut = accepting.boost_threshold(boost[:, :k], matcher.alpha, matcher.signs)
+        share = (view.likely + liked) / len(view.scores)
+        cut = accepting.boost_threshold(boost[:, :k], matcher.alpha, matcher.signs, share)
         terms.append((_DIFFUSION * (1 - view.crowding), matcher.alpha @ boost, cut))
     if settings.conditioning and len(view.scores) - k > _LARGE[0]:
         # A large pool may be mostly matches though few reach the examples' level, if these happen

@@ -7,7 +7,7 @@ from shapefilter.kernels.dictionary import BLOCKS, SIZE
 from shapefilter.retrieval.conditioning import STARTS
 from shapefilter.retrieval.matcher import Matcher
 
-_ENDS = np.cumsum([block.ends[-1] for block in BLOCKS for _ in range(block.count)])
+_ENDS = np.cumsum([block.ends[-1] for block in BLOCKS for _ in range(block.vectors)])
 
 
 def rough_scores(matcher: Matcher, descriptions: np.ndarray, sample: np.ndarray) -> np.ndarray:
@@ -22,15 +22,15 @@ def rough_scores(matcher: Matcher, descriptions: np.ndarray, sample: np.ndarray)
     for block, factor in zip(BLOCKS, matcher.whitener.factors, strict=True):
         raw = np.linalg.norm(block.of(centred), axis=2).mean(1)
         squares = block.of(whitened) ** 2
-        summed = np.zeros((block.count, 1, block.ends[-1]), np.float32)
+        summed = np.zeros((block.vectors, 1, block.ends[-1]), np.float32)
         for index, end in enumerate(block.ends):
             ratio = raw / (np.sqrt(squares[:, :, :end].sum(2)).mean(1) + 1e-6)
-            starts = STARTS[kernel + index :: len(block.ends)][: block.count]
+            starts = STARTS[kernel + index :: len(block.ends)][: block.vectors]
             summed[:, 0, :end] += (
                 matcher.direction[starts[:, None] + np.arange(end)] * ratio[:, None]
             )
         block.of(direction)[:] = summed @ factor
-        kernel += block.count * len(block.ends)
+        kernel += block.vectors * len(block.ends)
     view = np.asarray(descriptions).view()
     view.flags.writeable = False  # as a memory-mapped index is, so that one compiled loop serves
     return _cosine_sums(view, matcher.centre, direction[0], _ENDS)

@@ -41,7 +41,7 @@ class Settings:
     @property
     def solver(self) -> dict:
         """Keyword arguments for `simple_mkl`."""
-        bound, uniformity = (0.2, 0.0) if self.method == "paper" else (1.0, 1.0)
+        bound, uniformity = (0.2, 0.0) if self.method == "paper" else (1.0, 0.5)
         return {
             "problem": self.problem,
             "C": bound if self.C is None else self.C,

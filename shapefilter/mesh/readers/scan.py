@@ -5,12 +5,10 @@ text with three, which keeps the loops inside it without a test of the position.
 """
 
 import re
-from typing import Any
 
 import numpy as np
-from numba import njit
 
-from shapefilter.jit import compiled
+from shapefilter.jit import compiled, uncounted
 from shapefilter.mesh.model import RefusalError, quoted
 
 LF, CR, SPACE, HASH, PLUS, COMMA, MINUS, DOT, ZERO, NINE = b"\n\r #+,-.09"
@@ -22,10 +20,6 @@ _NAN, _INF = int.from_bytes(b"nan"), int.from_bytes(b"inf")
 _IN_WORD = np.array([bool(re.match(rb"[\w#()]", bytes([code]))) for code in range(256)])
 _POWERS = np.array([float(f"1e{power}") for power in range(310)])
 _FULL = 10**17  # a mantissa past this takes no more digits
-
-# Like `compiled`, but without counting references to the text, which would cost more than parsing.
-_SETTINGS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
-_uncounted = njit(**_SETTINGS)
 
 
 def terminated(data: bytearray) -> np.ndarray:
@@ -80,7 +74,7 @@ def skip_blanks(text: np.ndarray, at: int) -> int:
     return at
 
 
-@_uncounted
+@uncounted
 def number(text: np.ndarray, start: int, comma_is_point: bool) -> tuple[float, int]:
     """The number at `start` and the position after it, which is `start` if there is none.
 
@@ -131,7 +125,7 @@ def number(text: np.ndarray, start: int, comma_is_point: bool) -> tuple[float, i
     return (-value if negative else value), at
 
 
-@_uncounted
+@uncounted
 def field(text: np.ndarray, start: int) -> tuple[float, int]:
     """Like `number`, for one that a blank or a comment ends and that may have a decimal comma."""
     value, end = number(text, start, True)

@@ -139,7 +139,7 @@ def _shapes(group: str, entries: list, arrays: dict[str, np.ndarray], current: b
 
 
 def _check_fit(arrays: dict[str, np.ndarray], examples: int) -> None:
-    triangles = sum(b.count * b.ends[-1] * (b.ends[-1] + 1) // 2 for b in dictionary.BLOCKS)
+    triangles = sum(b.vectors * b.ends[-1] * (b.ends[-1] + 1) // 2 for b in dictionary.BLOCKS)
     _array(arrays, "whitener", np.float16, (triangles,))
     _array(arrays, "centre", np.float32, (dictionary.SIZE,))
     _array(arrays, "weights", np.float64, (len(dictionary.KERNELS),))
