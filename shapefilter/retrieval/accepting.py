@@ -10,7 +10,8 @@ import numpy as np
 _SINGLE_LEVELS = (0.32, 0.38)  # typical of a class, with the pool's and the built-in centre
 _SINGLE_FIRST_LEVEL = 0.55
 _SINGLE_BOOST = 0.45
-_COMMON = 0.15
+_COMMON = 0.15  # a smaller share of matches is rare
+_NOISE = 0.19
 _SMALLEST_GROUP = 8
 _CLEAR_GAP = 3.3  # in standard deviations; the halves of one bell curve are 2.7 apart
 _HIGHEST_LEVEL = 0.9  # near-copies as examples say little about how matches vary
@@ -47,12 +48,21 @@ def boost_threshold(gram: np.ndarray, alpha: np.ndarray, signs: np.ndarray, shar
     """
     level = held_out(gram, alpha, signs)
     rarity = np.log(np.clip(_COMMON / share, 1, 4))
-    return float(0.115 + 0.35 * (_SINGLE_BOOST if level is None else max(level, 0)) + 0.04 * rarity)
+    return float(0.115 + 0.35 * (_SINGLE_BOOST if level is None else max(level, 0)) + 0.065 * rarity)
 
 
 def first_threshold(level: float) -> float:
     """The part of the cut that goes with the scores on the built-in background."""
     return level - 0.2
+
+
+def above_noise(threshold: float, pool: int, likely: float) -> float:
+    """Varied examples give a cut that a mixed pool's strays would pass. Raise it halfway.
+
+    That is not for a handful of candidates, nor for a large class, whose scores are low too.
+    """
+    share = 0.5 * float(np.interp(pool, (20, 35), (0, 1)) * np.interp(likely, (30, 50), (1, 0)))
+    return threshold + share * max(_NOISE - threshold, 0)
 
 
 def frozen_threshold(level: float, pull: float, examples: int) -> float:

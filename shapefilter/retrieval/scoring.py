@@ -118,4 +118,5 @@ def _blend(
         weight = np.interp(gap, _CLOSE, (_FIRST_LOOK, 0)) * np.interp(len(pool), _LARGE, (0, 1))
         terms.append((weight, view.first_scores, accepting.first_threshold(view.first_level)))
     weights, scores, cuts = zip(*terms, strict=True)
-    return np.average(scores, 0, weights), float(np.average(cuts, 0, weights))
+    cut = accepting.above_noise(np.average(cuts, 0, weights), len(view.scores) - k, view.likely)
+    return np.average(scores, 0, weights), float(cut)
