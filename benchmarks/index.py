@@ -28,11 +28,12 @@ for i in range(int(sys.argv[2])):
     write_collection(sys.argv[1], [KINDS[i % len(KINDS)]], 1, i // len(KINDS))"""
 FILL_CACHE = """import sys
 from shapefilter.retrieval.describing import describe_shapes
+from shapefilter.retrieval.index.computing import Reading, keep
 from shapefilter.retrieval.settings import Settings, Work
 from shapefilter.storage.cache import Cache
 pool, cache = describe_shapes(sys.argv[1], Settings(), Work(sys.argv[2])), Cache(sys.argv[3])
-for key, value in zip(pool.keys, pool.values):
-    cache.put(key, value)"""
+for key, value, moments in zip(pool.keys, pool.values, pool.moments):
+    keep(Reading(key, value=value, moments=moments.tobytes()), cache)"""
 
 
 class Run(NamedTuple):
@@ -229,7 +230,7 @@ def duplicates(folders: list[Path]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--shapes", type=Path, help="a collection; without it, one is generated")
-    parser.add_argument("--count", type=int, default=600, help="how many meshes to generate")
+    parser.add_argument("--count", type=int, default=400, help="how many meshes to generate")
     parser.add_argument("--pairs", type=Path, help="real meshes to rank with an empty cache")
     parser.add_argument("--dinov2", action="store_true", help="time the peer too")
     parser.add_argument("--simulate", type=int, metavar="ROWS", help="needs 12 kB of disk a row")
