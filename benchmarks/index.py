@@ -10,22 +10,17 @@ rows. The third plants altered copies among generated shapes and among those of 
 
 import argparse
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
-from typing import NamedTuple
+
+from timing import SHAPEFILTER, Run, meshes_in, run, show, start_table, write_generated
 
 # NumPy and shapefilter load inside the functions: a command starts with this process's memory.
 
-SHAPEFILTER = (sys.executable, "-m", "shapefilter")
-WRITE = """import sys
-from shapefilter.synthetic.shapes import KINDS, write_collection
-for i in range(int(sys.argv[2])):
-    write_collection(sys.argv[1], [KINDS[i % len(KINDS)]], 1, i // len(KINDS))"""
 FILL_CACHE = """import sys
 from shapefilter.retrieval.describing import describe_shapes
 from shapefilter.retrieval.index.computing import Reading, keep
@@ -34,47 +29,6 @@ from shapefilter.storage.cache import Cache
 pool, cache = describe_shapes(sys.argv[1], Settings(), Work(sys.argv[2])), Cache(sys.argv[3])
 for key, value, moments in zip(pool.keys, pool.values, pool.moments):
     keep(Reading(key, value=value, moments=moments.tobytes()), cache)"""
-
-
-class Run(NamedTuple):
-    wall: float
-    cpu: float
-    megabytes: float  # of the largest process
-
-
-def run(*command: object, repeats: int = 1) -> Run:
-    """The median run, by wall time."""
-    runs = []
-    for _ in range(repeats):
-        with tempfile.TemporaryFile() as errors:
-            start = time.perf_counter()
-            child = subprocess.Popen(map(str, command), stdout=subprocess.DEVNULL, stderr=errors)
-            _, status, usage = os.wait4(child.pid, 0)
-            wall, child.returncode = time.perf_counter() - start, status
-            if status:
-                errors.seek(0)
-                sys.exit(errors.read().decode())
-        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        runs.append(Run(wall, usage.ru_utime + usage.ru_stime, peak))
-    return sorted(runs)[repeats // 2]
-
-
-def show(what: str, result: Run, remark: str = "") -> Run:
-    print(
-        f"| {what} | {result.wall:.2f} | {result.cpu:.2f} | {result.megabytes:.0f} | {remark} |",
-        flush=True,
-    )
-    return result
-
-
-def start_table() -> Run:
-    print("| Command | Wall s | CPU s | Peak MB | |\n|---|---|---|---|---|")
-    return show("`import sklearn.svm`", run(sys.executable, "-c", "import sklearn.svm", repeats=5))
-
-
-def meshes_in(folder: Path) -> list[Path]:
-    suffixes = {".obj", ".off", ".ply", ".stl", ".glb"}
-    return sorted(path for path in folder.rglob("*") if path.suffix in suffixes)
 
 
 def rank(folder: Path, examples: list[Path], cache: Path, *more: object, repeats: int = 1) -> Run:
@@ -170,7 +124,7 @@ def simulated(count: int, scratch: Path) -> None:
     folder, cache = scratch / "simulated", scratch / "cache"
     with ProcessPoolExecutor(1) as pool:
         pool.submit(write_simulated, folder, cache, count).result()
-    run(sys.executable, "-c", WRITE, scratch / "examples", 5)
+    write_generated(scratch / "examples", 5)
     examples = meshes_in(scratch / "examples")
     start_table()
     rank(folder / "0", examples, cache)
@@ -245,7 +199,7 @@ def main() -> None:
         else:
             folder = arguments.shapes or scratch / "shapes"
             if not arguments.shapes:
-                run(sys.executable, "-c", WRITE, folder, arguments.count)
+                write_generated(folder, arguments.count)
             collection(folder, arguments.pairs, arguments.dinov2, scratch)
 
 

@@ -1,8 +1,9 @@
-"""The peer that shapefilter is timed against: multi-view DINOv2 embeddings of a mesh.
+"""The peers: multi-view DINOv2, the D2 distribution and ShapeDNA.
 
-    python benchmarks/peers.py FOLDER [--sample 10]
+    python benchmarks/peers.py SET
 
-prints its CPU time per mesh. It needs the `benchmarks` extra, and downloads the model once.
+writes their descriptors to SET/peers.npz, for results.py. It needs the `benchmarks` extra, and
+downloads the model once.
 """
 
 import argparse
@@ -13,10 +14,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
+import trimesh
+from scipy.spatial.distance import pdist
 from threadpoolctl import threadpool_limits
 from transformers import AutoModel
 
-from shapefilter.mesh import Mesh, load_mesh
+from shapefilter.mesh import Mesh, find_meshes, load_mesh
 from shapefilter.report.render import View, render
 
 MODEL = "facebook/dinov2-small"
@@ -69,18 +72,36 @@ def dinov2_seconds_per_mesh(paths: Sequence[str | Path], sample: int = 10) -> fl
         torch.set_num_threads(threads)
 
 
+def d2(mesh: Mesh) -> np.ndarray:
+    """Square roots of a 64-bin histogram of the distances between 1,024 surface points."""
+    points = trimesh.sample.sample_surface(
+        trimesh.Trimesh(mesh.vertices, mesh.faces), 1024, seed=0
+    )[0]
+    distances = pdist(points)
+    return np.sqrt(np.histogram(distances / distances.mean(), 64, (0, 3))[0] / len(distances))
+
+
+def shapedna(mesh: Mesh) -> np.ndarray:
+    """The 20 lowest non-zero Laplace-Beltrami eigenvalues of a closed mesh, scaled by its area."""
+    from lapy import Solver, TriaMesh
+
+    surface = TriaMesh(mesh.vertices, mesh.faces)
+    return Solver(surface).eigs(k=21)[0][1:] * surface.area()
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Time multi-view DINOv2 on a folder of meshes.")
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--sample", type=int, default=10, help="how many meshes to time")
-    arguments = parser.parse_args()
-    suffixes = {".obj", ".off", ".ply", ".stl", ".glb"}
-    paths = sorted(path for path in arguments.folder.rglob("*") if path.suffix in suffixes)
-    if not paths or arguments.sample < 1:
-        parser.error("give a folder that holds meshes, and a sample of at least 1")
-    seconds = dinov2_seconds_per_mesh(paths, arguments.sample)
-    print("| Peer | Meshes timed | CPU seconds per mesh |\n|---|---|---|")
-    print(f"| {MODEL}, {len(VIEWS)} views | {min(arguments.sample, len(paths))} | {seconds:.2f} |")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path, help="one subfolder per class")
+    folder = parser.parse_args().folder
+    target = folder / "peers.npz"
+    if target.exists():
+        parser.error(f"{target} exists already")
+    paths = [Path(file.path) for file in find_meshes(folder)]
+    meshes = [load_mesh(path) for path in paths]
+    closed = all(trimesh.Trimesh(mesh.vertices, mesh.faces).is_watertight for mesh in meshes)
+    peers = [dinov2, d2, shapedna] if closed else [dinov2, d2]
+    descriptors = {peer.__name__: list(map(peer, meshes)) for peer in peers}
+    np.savez(target, files=[path.relative_to(folder).as_posix() for path in paths], **descriptors)
 
 
 if __name__ == "__main__":

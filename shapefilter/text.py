@@ -1,4 +1,4 @@
-"""Keep users' text as text in terminals and spreadsheets."""
+"""Text for terminals and spreadsheets, in which users' text stays text."""
 
 import csv
 import io
@@ -36,3 +36,8 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows(map(spreadsheet_cell, row) for row in rows)
     return out.getvalue()
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 class" and "2,000 classes"."""
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")

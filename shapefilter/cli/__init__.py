@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls and prints, and imports its work only when run."""
 
+import io
 import os
 import sys
 import warnings
@@ -32,6 +33,8 @@ def main() -> None:
     """Run a command. Bad input ends it with one message and exit status 1."""
     # The matrices are small and the parallel work is in processes, so BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may not fit the locale's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: _complain("Warning", message)
     try:
         build_app()(prog_name="shapefilter", windows_expand_args=False)

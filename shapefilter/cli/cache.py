@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, Typer
 
 from shapefilter.cli import options
-from shapefilter.cli.output import counted
-from shapefilter.text import printable
+from shapefilter.text import counted, printable
 
 if TYPE_CHECKING:
     from shapefilter.storage.cache import Entry

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
-from typer.core import TyperCommand
 
 from shapefilter.cli import options
+from shapefilter.cli.globs import ListOptions
 from shapefilter.cli.options import Format
 from shapefilter.cli.output import note, print_ranking
 from shapefilter.errors import ShapefilterError
-from shapefilter.text import csv_text, printable
+from shapefilter.text import counted, csv_text, printable
 
 if TYPE_CHECKING:
     from shapefilter.retrieval.filters.model import Filter
@@ -32,35 +32,6 @@ CopyTo = Annotated[
     Path | None, Option(metavar="DIR", help="Copy the accepted meshes here. Overwrites nothing.")
 ]
 Replace = Annotated[bool, Option("--replace", help="Discard what has that name now.")]
-
-
-class ListOptions(TyperCommand):
-    """Words after `--unlike` or `--among` belong to it, as those of an expanded glob must.
-
-    Otherwise the shell would turn `--unlike bad/*.obj` into one counter-example and many examples.
-    """
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        flags = {flag for each in self.params if getattr(each, "is_flag", 0) for flag in each.opts}
-        words, owner, positional = list[str](), None, 0
-        remaining = iter(args)
-        for word in remaining:
-            if word == "--":
-                words += [word, *remaining]
-            elif word.startswith("-"):
-                option, joined, value = word.partition("=")
-                words.append(word)
-                if not joined and word not in flags and (value := next(remaining, "")):
-                    words.append(value)
-                # A single folder or pattern before the examples is no expanded glob.
-                greedy = option in ("--like", "--unlike", "--among") and positional and not joined
-                owner = option if greedy and (positional > 1 or Path(value).is_file()) else None
-            elif owner:
-                words += [owner, word]
-            else:
-                words.append(word)
-                positional += 1
-        return super().parse_args(ctx, words)
 
 
 @commands.command(cls=ListOptions)
@@ -156,7 +127,13 @@ def filter_(
         last = f" {last}" if last.startswith("-") else last  # Names ignore outer spaces.
         command = ["shapefilter", "filters", "extend", last, "--up", ranking.up]
         page.write_report(
-            report, ranking, title=scorer.name, command=command, workers=workers, progress=True
+            report,
+            ranking,
+            title=scorer.name,
+            command=command,
+            cache_dir=cache_dir,
+            workers=workers,
+            progress=True,
         )
         note(f"Wrote {report}")
     print_ranking(ranking, style)
@@ -175,7 +152,7 @@ def list_(style: options.FormatOption = Format.table) -> None:
         for each in library.list_filters()
     ]
     _print_rows(("examples", "counter_examples", "among", "up", "name"), rows, style)
-    note(f"{_count(len(rows), 'filter')} in {library.filter_dir()}")
+    note(f"{counted(len(rows), 'filter')} in {library.filter_dir()}")
 
 
 @manage.command(cls=ListOptions)
@@ -303,7 +280,7 @@ def _copy(ranking: "Ranking", folder: Any, subfolder: str = "") -> None:
     copies = copy_accepted(ranking, folder, subfolder)
     new = sum(copy.new for copy in copies)
     old = f"; {len(copies) - new} already there" if new < len(copies) else ""
-    note(f"Copied {_count(new, 'shape')} to {folder / subfolder}{old}.")
+    note(f"Copied {counted(new, 'shape')} to {folder / subfolder}{old}.")
 
 
 def _note_up(given: str | None, ranking: "Ranking") -> None:
@@ -312,13 +289,9 @@ def _note_up(given: str | None, ranking: "Ranking") -> None:
 
 
 def _contents(saved: "Filter") -> str:
-    among = f"a background of {_count(len(saved.background), 'shape')}"
+    among = f"a background of {counted(len(saved.background), 'shape')}"
     return (
-        f"{saved.name!r}, with {_count(len(saved.examples), 'example')}, "
-        f"{_count(len(saved.counter_examples), 'counter-example')} and "
+        f"{saved.name!r}, with {counted(len(saved.examples), 'example')}, "
+        f"{counted(len(saved.counter_examples), 'counter-example')} and "
         f"{among if saved.background else 'the built-in background'}"
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

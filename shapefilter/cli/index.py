@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option, Typer
 
 from shapefilter.cli import options
-from shapefilter.cli.output import counted, note
-from shapefilter.text import csv_text, printable
+from shapefilter.cli.output import note
+from shapefilter.text import counted, csv_text, printable
 
 commands = Typer()
 

@@ -19,11 +19,6 @@ def note(text: object) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def counted(count: int, noun: str) -> str:
-    """Such as "1 file" or "3 files"."""
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def print_ranking(ranking: "Ranking", style: Format) -> None:
     """Print the rows, best first."""
     parts = (ranking[at : at + _AT_ONCE].records() for at in range(0, len(ranking), _AT_ONCE))
@@ -35,7 +30,8 @@ def print_ranking(ranking: "Ranking", style: Format) -> None:
             print(", " * bool(number) + objects, end="")
         print("]")
     elif style is Format.csv:
-        sys.stdout.writelines(map(csv_text, chain([[columns]], parts)))
+        sys.stdout.write(csv_text([columns]))
+        sys.stdout.writelines(map(csv_text, parts))
     else:
         print("  rank   score  accepted  path")
         sys.stdout.writelines(

@@ -5,12 +5,13 @@ from typing import Annotated
 from typer import Option, Typer
 
 from shapefilter.cli import options
+from shapefilter.cli.globs import SiblingOptions
 from shapefilter.cli.output import note, print_ranking
 
 commands = Typer()
 
 
-@commands.command()
+@commands.command(cls=SiblingOptions)
 def rank(
     candidates: options.Candidates,
     like: Annotated[

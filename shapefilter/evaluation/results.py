@@ -10,6 +10,7 @@ import numpy as np
 
 from shapefilter.evaluation.measures import CONFIDENCE, RECALLS, Estimate
 from shapefilter.retrieval.sources import Skipped, Source
+from shapefilter.text import counted
 
 JSON_VERSION = 1
 
@@ -143,11 +144,6 @@ class Evaluation:
             "skipped": [skipped._asdict() for skipped in self.skipped],
         }
         return json.dumps(content, indent=1, allow_nan=False)
-
-
-def counted(count: int, noun: str) -> str:
-    """As in "1 class" and "2 classes"."""
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
 
 
 def _plain(found: dict[str, Estimate]) -> dict[str, dict]:

@@ -19,13 +19,13 @@ from shapefilter.evaluation.results import (
     GridPoint,
     Summary,
     Typical,
-    counted,
 )
 from shapefilter.evaluation.trials import Trial, run_trials
 from shapefilter.retrieval.describing import describe_shapes
 from shapefilter.retrieval.settings import Settings, Work
 from shapefilter.retrieval.sources import Source, name_of, report_skipped
 from shapefilter.storage.cache import CacheDir
+from shapefilter.text import counted
 
 _PAPER_NOTES = (
     "With up to five examples the paper's grids change nothing: every C in them is at most "

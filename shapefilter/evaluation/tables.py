@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from shapefilter.evaluation.measures import CONFIDENCE, MEASURES, Estimate
-from shapefilter.evaluation.results import Evaluation, Summary, counted
+from shapefilter.evaluation.results import Evaluation, Summary
+from shapefilter.text import counted
 
 LEGEND = (
     f"In brackets: {CONFIDENCE:.0%} confidence intervals, over the classes for an overall mean and "

@@ -1,6 +1,5 @@
 """Rank and measure many queries on shapes that were described once."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +11,7 @@ from shapefilter.evaluation.queries import Draw
 from shapefilter.progress import progress_bar
 from shapefilter.retrieval.describing import Described
 from shapefilter.retrieval.settings import Settings, Work
-from shapefilter.retrieval.workers import _serve
+from shapefilter.retrieval.workers import local_processes
 from shapefilter.storage.cache import Cache
 from shapefilter.threads import one_thread
 
@@ -51,9 +50,7 @@ def run_trials(
         batches = iter([(queries, run)])
     workers = work.workers or _useful_workers(queries, variants)
     size = max(1, min(64 if paper else 4, len(queries) // (4 * workers)))
-    parallel = Parallel(
-        workers, backend="loky", return_as="generator", initializer=_serve, initargs=(os.getpid(),)
-    )
+    parallel = Parallel(workers, return_as="generator", **local_processes())
     job = next(batches, None)  # Preparing the first batch shows a bar of its own.
     with progress_bar("Ranking", len(queries), work.progress) as advance:
         while job:

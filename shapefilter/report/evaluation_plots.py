@@ -5,8 +5,9 @@ from matplotlib.figure import Figure
 
 from shapefilter.evaluation.measures import CONFIDENCE, RECALLS, Estimate
 from shapefilter.evaluation.protocol import PAPER_GRID
-from shapefilter.evaluation.results import Evaluation, counted
+from shapefilter.evaluation.results import Evaluation
 from shapefilter.report.figures import new_figure
+from shapefilter.text import counted
 
 _MOST_CLASSES = 40
 _LONGEST_NAME = 32

@@ -48,7 +48,9 @@ def boost_threshold(gram: np.ndarray, alpha: np.ndarray, signs: np.ndarray, shar
     """
     level = held_out(gram, alpha, signs)
     rarity = np.log(np.clip(_COMMON / share, 1, 4))
-    return float(0.115 + 0.35 * (_SINGLE_BOOST if level is None else max(level, 0)) + 0.065 * rarity)
+    return float(
+        0.115 + 0.35 * (_SINGLE_BOOST if level is None else max(level, 0)) + 0.065 * rarity
+    )
 
 
 def first_threshold(level: float) -> float:

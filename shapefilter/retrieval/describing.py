@@ -9,21 +9,13 @@ from typing import Any, cast
 import numpy as np
 
 from shapefilter.mesh import MeshError, MeshFile
-from shapefilter.retrieval.index.computing import description_key, keep, read_sources
+from shapefilter.retrieval.index.computing import keep, read_sources
 from shapefilter.retrieval.index.store import Store, UnusableIndexError
 from shapefilter.retrieval.index.tables import IN_MEMORY, MOMENTS, Descriptions, Spool
 from shapefilter.retrieval.index.updating import catch_up
 from shapefilter.retrieval.settings import Settings, Work
 from shapefilter.retrieval.sources import Skipped, Source, gather, name_of
 from shapefilter.storage.cache import Cache
-
-__all__ = [
-    "Described",
-    "describe_examples",
-    "describe_shapes",
-    "describe_source",
-    "description_key",
-]
 
 
 @dataclass(frozen=True)
@@ -61,12 +53,6 @@ def describe_examples(inputs: Any, settings: Settings, work: Work) -> Described:
     if described.skipped:
         raise MeshError(*described.skipped[0])
     return described
-
-
-def describe_source(source: Source, settings: Settings) -> tuple[str, Any]:
-    """One shape's key and description, computed here and now."""
-    described = describe_examples([source], settings, Work(False, 1, False))
-    return described.keys[0], described.values[0]
 
 
 class _Collector:

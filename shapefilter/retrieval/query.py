@@ -9,7 +9,6 @@ import numpy as np
 from shapefilter.errors import ShapefilterError
 from shapefilter.retrieval.describing import Described, describe_examples, describe_shapes
 from shapefilter.retrieval.duplicates import groups
-from shapefilter.retrieval.index.tables import as_table
 from shapefilter.retrieval.ranking import Ranking
 from shapefilter.retrieval.settings import Settings, Work
 from shapefilter.retrieval.sources import Source, name_of, report_skipped
@@ -101,8 +100,7 @@ def rank_described(query: Query, pool: Described, settings: Settings, work: Work
     else:
         from shapefilter.retrieval.scoring import score_pool
 
-        table, places = as_table(pool.values)
-        scores = score_pool(np.array(query.values), query.signs, table, places[rows], settings)
+        scores = score_pool(np.array(query.values), query.signs, pool.values, rows, settings)
     matcher, liked = scores.matcher, int((query.signs > 0).sum())
     return Ranking.of(
         pool.sources,

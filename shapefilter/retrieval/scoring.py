@@ -102,6 +102,7 @@ def _blend(
 ) -> tuple[np.ndarray, float]:
     """The matcher's scores and cut, averaged with two terms that need the whole pool."""
     k, liked = len(matcher.signs), int((matcher.signs > 0).sum())
+    size = len(view.scores) - k
     terms = [(1.0, view.scores, accepting.threshold(view.level, liked))]
     if settings.diffusion and view.crowding < 1:
         neighbours = max(_NEIGHBOURS, round(view.likely / 2))  # enough to span a large class
@@ -110,13 +111,13 @@ def _blend(
         share = (view.likely + liked) / len(view.scores)
         cut = accepting.boost_threshold(boost[:, :k], matcher.alpha, matcher.signs, share)
         terms.append((_DIFFUSION * (1 - view.crowding), matcher.alpha @ boost, cut))
-    if settings.conditioning and len(view.scores) - k > _LARGE[0]:
+    if settings.conditioning and size > _LARGE[0]:
         # A large pool may be mostly matches though few reach the examples' level, if these happen
         # to be unusually alike. Scores on the built-in background hold up then.
         pool = view.first_scores[k:]
         gap = view.first_level - np.quantile(pool, 0.5, method="inverted_cdf", weights=counts)
-        weight = np.interp(gap, _CLOSE, (_FIRST_LOOK, 0)) * np.interp(len(pool), _LARGE, (0, 1))
+        weight = np.interp(gap, _CLOSE, (_FIRST_LOOK, 0)) * np.interp(size, _LARGE, (0, 1))
         terms.append((weight, view.first_scores, accepting.first_threshold(view.first_level)))
     weights, scores, cuts = zip(*terms, strict=True)
-    cut = accepting.above_noise(np.average(cuts, 0, weights), len(view.scores) - k, view.likely)
-    return np.average(scores, 0, weights), float(cut)
+    cut = float(np.average(cuts, 0, weights))
+    return np.average(scores, 0, weights), accepting.above_noise(cut, size, view.likely)

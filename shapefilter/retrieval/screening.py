@@ -5,6 +5,7 @@ import numpy as np
 from shapefilter.jit import vectorised
 from shapefilter.kernels.dictionary import BLOCKS, SIZE
 from shapefilter.retrieval.conditioning import STARTS
+from shapefilter.retrieval.index.tables import blocks
 from shapefilter.retrieval.matcher import Matcher
 
 _ENDS = np.cumsum([block.ends[-1] for block in BLOCKS for _ in range(block.vectors)])
@@ -31,9 +32,9 @@ def rough_scores(matcher: Matcher, descriptions: np.ndarray, sample: np.ndarray)
             )
         block.of(direction)[:] = summed @ factor
         kernel += block.vectors * len(block.ends)
-    view = np.asarray(descriptions).view()
-    view.flags.writeable = False  # as a memory-mapped index is, so that one compiled loop serves
-    return _cosine_sums(view, matcher.centre, direction[0], _ENDS)
+    return np.concatenate(
+        [_cosine_sums(part, matcher.centre, direction[0], _ENDS) for part in blocks(descriptions)]
+    )
 
 
 @vectorised

@@ -22,7 +22,7 @@ from shapefilter.mesh import (
 from shapefilter.mesh.formats import extension
 from shapefilter.mesh.limits import FILE_BYTES
 from shapefilter.storage.cache import digest
-from shapefilter.text import printable
+from shapefilter.text import counted, printable
 
 
 class Held(NamedTuple):
@@ -51,7 +51,7 @@ def report_skipped(skipped: Sequence[Skipped], strict: bool) -> None:
     if not skipped:
         return
     lines = [f"  {printable(path)}: {printable(cause)}" for path, cause in skipped]
-    files = f"{len(skipped)} shape{'s' * (len(skipped) > 1)}"
+    files = counted(len(skipped), "shape")
     if strict:
         raise ShapefilterError("\n".join([f"Could not use {files}:", *lines]))
     warnings.warn("\n".join([f"Skipped {files}:", *lines]), SkippedWarning, stacklevel=3)

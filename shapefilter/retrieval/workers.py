@@ -54,8 +54,12 @@ def map_shapes(
     count = workers or useful
     if count == 1:
         return ((i, _guarded(function, source)) for i, source in enumerate(sources))
-    options = {"backend": "loky", "initializer": _serve, "initargs": (os.getpid(),)}
-    return _surviving(function, sources, count, _CHUNK * speed, options)
+    return _surviving(function, sources, count, _CHUNK * speed, local_processes())
+
+
+def local_processes() -> dict[str, Any]:
+    """Options of `joblib.Parallel` for workers on this machine that end with their parent."""
+    return {"backend": "loky", "initializer": _serve, "initargs": (os.getpid(),)}
 
 
 def cause_of(error: Exception) -> str:

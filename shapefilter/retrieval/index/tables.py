@@ -83,15 +83,3 @@ class Descriptions:
 def blocks(values: "np.ndarray | Descriptions") -> Iterator[np.ndarray]:
     """All the rows, a few at a time."""
     return (values[start : start + _AT_ONCE] for start in range(0, len(values), _AT_ONCE))
-
-
-def as_table(values: "np.ndarray | Descriptions") -> tuple[np.ndarray, np.ndarray]:
-    """One plain or mapped array, and the row in it of each value."""
-    if not isinstance(values, Descriptions):
-        return values, np.arange(len(values))
-    if len(values.tables) == 1 and 8 * len(values) > len(values.tables[0]):
-        return values.tables[0], values.rows
-    spool = Spool(len(values))
-    for block in blocks(values):
-        spool.add(block)
-    return spool.table(), np.arange(len(values))

@@ -1,0 +1,51 @@
+"""Give an option all the words of a glob that the shell has expanded.
+
+Otherwise `--unlike bad/*.obj` would mean one counter-example, and many examples or candidates.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from typer.core import TyperCommand
+
+_LISTS = ("--like", "--unlike", "--among")
+
+
+class ListOptions(TyperCommand):
+    """For commands that start with a filter's name: words after a list option belong to it."""
+
+    def belongs(self, word: str, value: str, positionals: int) -> bool:
+        """Whether `word` continues the option with this `value`, after so many positionals."""
+        # A single folder or pattern before the examples is no expanded glob.
+        return positionals > 1 or (positionals == 1 and Path(value).is_file())
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words, positionals = self._regrouped(args)
+        return super().parse_args(ctx, words if positionals else args)
+
+    def _regrouped(self, args: list[str]) -> tuple[list[str], int]:
+        flags = {flag for each in self.params if getattr(each, "is_flag", 0) for flag in each.opts}
+        words, owner, value, positionals = list[str](), "", "", 0
+        remaining = iter(args)
+        for word in remaining:
+            if word == "--":
+                return [*words, word, *remaining], positionals + 1
+            if word.startswith("-"):
+                words.append(word)
+                value = "" if "=" in word or word in flags else next(remaining, "")
+                words += [value] if value else []
+                owner = word if word in _LISTS else ""
+            elif owner and self.belongs(word, value, positionals):
+                words += [owner, word]
+            else:
+                words.append(word)
+                owner, positionals = "", positionals + 1
+        return words, positionals
+
+
+class SiblingOptions(ListOptions):
+    """For `rank`, whose candidates may stand anywhere: only files beside an example join it."""
+
+    def belongs(self, word: str, value: str, positionals: int) -> bool:
+        first, other = Path(value), Path(word)
+        return first.is_file() and other.is_file() and first.parent == other.parent

@@ -1,0 +1,54 @@
+import csv
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from shapefilter.cli import build_app
+
+
+def ranked(*words):
+    result = CliRunner().invoke(build_app(), ["rank", *map(str, words), "--format", "json"])
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def test_a_glob_that_the_shell_expanded_gives_only_examples(shapes):
+    low, pool = sorted((shapes / "chair.low").iterdir()), shapes / "chair.tall"
+    expected = ranked(pool, "--like", low[0], "--like", low[1], "--like", low[2])
+    assert len(expected) == 8
+    assert ranked(pool, "--like", *low[:3]) == expected
+    assert ranked("--like", *low[:3], pool) == expected
+    assert ranked("--like", *low[:3], *sorted(pool.iterdir())) == expected
+
+
+def test_files_after_an_example_are_candidates_if_nothing_else_is(shapes):
+    low = sorted((shapes / "chair.low").iterdir())
+    assert ranked("--like", *low[:4]) == ranked(*low[1:4], "--like", low[0])
+
+
+@pytest.mark.parametrize("style", ["table", "csv", "json"])
+def test_odd_names_stay_text_and_skips_go_to_stderr(shapes, tmp_path, style):
+    example = next((shapes / "chair.low").iterdir())
+    names = ["=cmd().obj", "é\x1b[31m.obj"]
+    for name in names:
+        shutil.copy(example, tmp_path / name)
+    (tmp_path / "broken.off").write_text("OFF\n3 1 0\n0 0 0\n")
+    command = [sys.executable, "-m", "shapefilter", "rank", ".", "--like", example]
+    settings = {"cwd": tmp_path, "capture_output": True, "text": True}
+    settings["env"] = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([*command, "--format", style], **settings)
+    assert done.returncode == 0
+    assert "\x1b" not in done.stdout + done.stderr
+    assert "Skipped 1 shape:\n  broken.off: " in done.stderr
+    if style == "json":
+        assert sorted(row["path"] for row in json.loads(done.stdout)) == names
+    elif style == "csv":
+        assert "'=cmd().obj" in [row["path"] for row in csv.DictReader(io.StringIO(done.stdout))]
+    else:
+        assert subprocess.run([*command, "--strict"], **settings).returncode == 1
