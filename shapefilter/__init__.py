@@ -4,7 +4,34 @@ Names load on first use, so that importing the package is quick and torch stays 
 """
 
 from importlib import import_module
-from typing import Any
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from shapefilter.errors import ShapefilterError as ShapefilterError
+    from shapefilter.evaluation.retrieval import evaluate as evaluate
+    from shapefilter.mesh import Mesh as Mesh
+    from shapefilter.mesh import MeshError as MeshError
+    from shapefilter.mesh import load_mesh as load_mesh
+    from shapefilter.oneclass.estimators import SlimMKOCSVM as SlimMKOCSVM
+    from shapefilter.oneclass.estimators import SlimMKSVDD as SlimMKSVDD
+    from shapefilter.reeb.export import reeb_graphs as reeb_graphs
+    from shapefilter.retrieval.duplicates import find_duplicates as find_duplicates
+    from shapefilter.retrieval.filters.copying import copy_accepted as copy_accepted
+    from shapefilter.retrieval.filters.library import export_filter as export_filter
+    from shapefilter.retrieval.filters.library import extend_filter as extend_filter
+    from shapefilter.retrieval.filters.library import import_filter as import_filter
+    from shapefilter.retrieval.filters.library import learn as learn
+    from shapefilter.retrieval.filters.library import list_filters as list_filters
+    from shapefilter.retrieval.filters.library import load_filter as load_filter
+    from shapefilter.retrieval.filters.library import load_filters as load_filters
+    from shapefilter.retrieval.filters.library import remove_filter as remove_filter
+    from shapefilter.retrieval.filters.model import Filter as Filter
+    from shapefilter.retrieval.filters.scorers import FilterSet as FilterSet
+    from shapefilter.retrieval.index.updating import build_index as build_index
+    from shapefilter.retrieval.query import rank as rank
+    from shapefilter.retrieval.ranking import Ranking as Ranking
+    from shapefilter.tvsvm import TVSVM as TVSVM
 
 _HOMES = {
     "Mesh": "mesh",
@@ -32,7 +59,8 @@ _HOMES = {
     "import_filter": "retrieval.filters.library",
     "reeb_graphs": "reeb.export",
 }
-__all__ = sorted(_HOMES)
+# TVSVM is asked for by name, so that `import *` and `help` work without torch.
+__all__ = sorted(_HOMES.keys() - {"TVSVM"})
 
 
 def __getattr__(name: str) -> Any:
@@ -42,4 +70,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "TVSVM"] if find_spec("torch") else __all__
