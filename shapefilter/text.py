@@ -1,9 +1,11 @@
-"""Text for terminals and spreadsheets, in which users' text stays text."""
+"""Text for terminals, spreadsheets and programs, in which users' text stays text."""
 
 import csv
 import io
+import json
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
 _DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
@@ -38,6 +40,41 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
     return out.getvalue()
 
 
+def json_text(
+    columns: Sequence[str], rows: Iterable[Iterable[object]], indent: int | None = None
+) -> str:
+    """A JSON list with one object for each row."""
+    return json.dumps([dict(zip(columns, row, strict=True)) for row in rows], indent=indent)
+
+
+def folded(text: str) -> str:
+    """Text without the differences that typing and file systems make: case, spacing, encoding."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def counted(count: int, noun: str) -> str:
     """As in "1 class" and "2,000 classes"."""
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text and numbers. Floats print with `digits` decimals, and None as nothing."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    digits: int = 3
+
+    def __str__(self) -> str:
+        """The title and an aligned Markdown table."""
+        cells = [[self._cell(value) for value in row] for row in (self.columns, *self.rows)]
+        widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
+        cells.insert(1, ["-" * width for width in widths])
+        lines = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells]
+        return "\n".join([printable(self.title), "", *lines] if self.title else lines)
+
+    def _cell(self, value: object) -> str:
+        if isinstance(value, float):
+            return f"{value:.{self.digits}f}"
+        return "" if value is None else printable(value).replace("|", r"\|")

@@ -78,9 +78,9 @@ def evaluate(
     if style is options.Format.table:
         print(Result(job.blocks(evaluation)), flush=True)
     else:
-        sheet = tables.all_figures(evaluation)
+        table = tables.all_figures(evaluation)
         as_json = style is options.Format.json
-        print(evaluation.to_json() if as_json else csv_text([sheet.columns, *sheet.rows]).rstrip())
+        print(evaluation.to_json() if as_json else csv_text([table.columns, *table.rows]).rstrip())
         for line in evaluation.notes:
             note(line)
     if output:

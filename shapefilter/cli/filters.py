@@ -1,17 +1,16 @@
 """shapefilter learn, filter and filters"""
 
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 from shapefilter.cli import options
 from shapefilter.cli.globs import ListOptions
 from shapefilter.cli.options import Format
-from shapefilter.cli.output import note, print_ranking
+from shapefilter.cli.output import note, print_ranking, print_rows, records
 from shapefilter.errors import ShapefilterError
-from shapefilter.text import counted, csv_text, printable
+from shapefilter.text import counted, printable
 
 if TYPE_CHECKING:
     from shapefilter.retrieval.filters.model import Filter
@@ -120,7 +119,7 @@ def filter_(
         scheduler=scheduler,
     )
     _note_up(up, ranking)
-    if copy_to:  # before printing, which `| head` may cut short
+    if copy_to:
         _copy(ranking, copy_to)
     if report:
         last = [name, *(then or ())][-1]
@@ -151,7 +150,7 @@ def list_(style: options.FormatOption = Format.table) -> None:
         (len(each.examples), len(each.counter_examples), each.background, each.up, each.name)
         for each in library.list_filters()
     ]
-    _print_rows(("examples", "counter_examples", "among", "up", "name"), rows, style)
+    print_rows(("examples", "counter_examples", "among", "up", "name"), rows, style)
     note(f"{counted(len(rows), 'filter')} in {library.filter_dir()}")
 
 
@@ -244,37 +243,21 @@ def apply(
         progress=True,
         scheduler=scheduler,
     )
-    _note_up(up, next(iter(rankings.values())))
-    for name, ranking in rankings.items() if copy_to else ():
-        _copy(ranking, copy_to, library.file_stem(name))
+    first = next(iter(rankings.values()))
+    _note_up(up, first)
+    if copy_to:
+        for name, ranking in rankings.items():
+            _copy(ranking, copy_to, library.file_stem(name))
     if style is Format.table:
         for name, ranking in rankings.items():
             print(printable(name))
             print_ranking(ranking, style)
     else:
-        rows = [
-            (name, row.name, row.score, row.accepted)
-            for name, ranking in rankings.items()
-            for row in ranking
-        ]
-        _print_rows(("filter", "path", "score", "accepted"), rows, style)
+        rows = ((name, *row) for name, ranking in rankings.items() for row in records(ranking))
+        print_rows(("filter", *first.COLUMNS), rows, style)
 
 
-def _print_rows(columns: tuple[str, ...], rows: list[Any], style: Format) -> None:
-    if style is Format.json:
-        print(json.dumps([dict(zip(columns, row, strict=True)) for row in rows]))
-    elif style is Format.csv:
-        print(csv_text([columns, *rows]), end="")
-    else:
-        for row in [columns, *rows]:
-            cells = (
-                printable(cell).rjust(len(title))
-                for cell, title in zip(row, columns[:-1], strict=False)
-            )
-            print(*cells, printable(row[-1]), sep="  ")
-
-
-def _copy(ranking: "Ranking", folder: Any, subfolder: str = "") -> None:
+def _copy(ranking: "Ranking", folder: Path, subfolder: str = "") -> None:
     from shapefilter.retrieval.filters.copying import copy_accepted
 
     copies = copy_accepted(ranking, folder, subfolder)

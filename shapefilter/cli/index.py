@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option, Typer
 
 from shapefilter.cli import options
-from shapefilter.cli.output import note
-from shapefilter.text import counted, csv_text, printable
+from shapefilter.cli.output import note, print_rows
+from shapefilter.text import counted
 
 commands = Typer()
 
@@ -76,10 +76,7 @@ def duplicates(
     rows = [(number, name) for number, group in enumerate(groups, 1) for name in group]
     if style is options.Format.json:
         print(json.dumps(groups))
-    elif style is options.Format.csv:
-        print(csv_text([("group", "path"), *rows]), end="")
-    elif groups:
-        lines = [f"{number:>6}  {printable(name)}" for number, name in rows]
-        print("\n".join([" group  path", *lines]), flush=True)
+    elif groups or style is options.Format.csv:
+        print_rows(("group", "path"), rows, style)
     spare = len(rows) - len(groups)
     note(f"Found {counted(spare, 'near-duplicate')} in {counted(len(groups), 'group')}.")

@@ -1,12 +1,12 @@
 """Results go to stdout, and everything else to stderr."""
 
-import json
 import sys
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from shapefilter.cli.options import Format
-from shapefilter.text import csv_text, printable
+from shapefilter.text import csv_text, json_text, printable
 
 if TYPE_CHECKING:
     from shapefilter.retrieval.ranking import Ranking
@@ -19,28 +19,41 @@ def note(text: object) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def print_ranking(ranking: "Ranking", style: Format) -> None:
-    """Print the rows, best first."""
-    parts = (ranking[at : at + _AT_ONCE].records() for at in range(0, len(ranking), _AT_ONCE))
-    columns = ("path", "score", "accepted")
+def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], style: Format) -> None:
+    """In a table, each cell stands at the right under its title, and the last is free text."""
+    remaining = iter(rows)
+    parts = iter(lambda: list(islice(remaining, _AT_ONCE)), [])
     if style is Format.json:
         print("[", end="")
-        for number, rows in enumerate(parts):
-            objects = json.dumps([dict(zip(columns, row, strict=True)) for row in rows])[1:-1]
-            print(", " * bool(number) + objects, end="")
+        for number, part in enumerate(parts):
+            print(", " * bool(number) + json_text(columns, part)[1:-1], end="")
         print("]")
     elif style is Format.csv:
         sys.stdout.write(csv_text([columns]))
         sys.stdout.writelines(map(csv_text, parts))
     else:
-        print("  rank   score  accepted  path")
-        sys.stdout.writelines(
-            f"{place:>6}  {score:6.3f}  {'yes' if accepted else 'no':8}  {printable(name)}\n"
-            for place, (name, score, accepted) in enumerate(chain.from_iterable(parts), 1)
-        )
-        sys.stdout.flush()
-        accepted = int((ranking.all_scores >= ranking.threshold).sum())
-        note(
-            f"Accepted {accepted} of {len(ranking.sources)}, "
-            f"from a score of {ranking.threshold:.3f} up."
-        )
+        widths = [*map(len, columns[:-1]), 0]
+        print(*columns, sep="  ")
+        for row in remaining:
+            print(*map(str.rjust, map(printable, row), widths), sep="  ")
+    sys.stdout.flush()
+
+
+def records(ranking: "Ranking") -> Iterator[tuple[str, float, bool]]:
+    """`ranking.records()`, made a part at a time."""
+    for start in range(0, len(ranking), _AT_ONCE):
+        yield from ranking[start : start + _AT_ONCE].records()
+
+
+def print_ranking(ranking: "Ranking", style: Format) -> None:
+    """Print the rows, best first. Write files before this, as `| head` may end the run here."""
+    if style is not Format.table:
+        print_rows(ranking.COLUMNS, records(ranking), style)
+        return
+    print("  rank   score  accepted  path")
+    sys.stdout.writelines(
+        f"{place:>6}  {score:6.3f}  {'yes' if accepted else 'no':8}  {printable(name)}\n"
+        for place, (name, score, accepted) in enumerate(records(ranking), 1)
+    )
+    sys.stdout.flush()
+    note(ranking.tally())

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
@@ -12,6 +11,7 @@ from typing import NamedTuple
 from shapefilter.errors import ShapefilterError
 from shapefilter.mesh.formats import names_a_mesh
 from shapefilter.skeleton.cells import Row, read_text
+from shapefilter.text import folded
 
 Lineage = tuple[str, ...]
 """A class's ancestors and then its own name. It is empty for a shape without a class."""
@@ -35,11 +35,6 @@ class Entry(NamedTuple):
     name: str
     lineage: Lineage
     places: list[int]
-
-
-def fold(text: str) -> str:
-    """Text without the differences that typing and file systems make."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 class Finder:
@@ -70,13 +65,13 @@ class Finder:
                 found = found or self._whole.get(parts[start:])
             if found:
                 return found
-        number = re.fullmatch(r"0*([0-9]+)(?:[.,]0+)?", fold(name))
+        number = re.fullmatch(r"0*([0-9]+)(?:[.,]0+)?", folded(name))
         return self._numbers.get(number[1], []) if number else []
 
 
 def _spellings(name: str) -> tuple[Lineage, Lineage]:
     """A path's parts, with its extension and without."""
-    text = fold(name).replace("\\", "/")
+    text = folded(name).replace("\\", "/")
     bare = text.removesuffix(".gz").rpartition(".")[0] if names_a_mesh(text) else text
     return PurePosixPath(text).parts, PurePosixPath(bare).parts or ("",)
 
@@ -135,7 +130,7 @@ def _read_csv(text: str, path: Path, find: Finder) -> list[Entry]:
         )
     file = max(range(len(counts)), key=lambda c: (counts[c], sum(len(r[c]) for _, r in rows)))
     first = next(at for at, (_, cells) in enumerate(rows) if find(cells[file]))
-    above = ([re.sub("[^a-z]", "", fold(cell)) for cell in cells] for _, cells in rows[:first])
+    above = ([re.sub("[^a-z]", "", folded(cell)) for cell in cells] for _, cells in rows[:first])
     headers = [(at, heads) for at, heads in enumerate(above) if _is_header(heads)]
     if headers:
         at, heads = headers[-1]
@@ -150,8 +145,8 @@ def _read_csv(text: str, path: Path, find: Finder) -> list[Entry]:
     entries = []
     for line, cells in body:
         if cells[file] and (find(cells[file]) or cells[levels[-1]]):
-            names = [spelled.setdefault(fold(cells[c]).rstrip("."), cells[c]) for c in levels]
-            lineage = tuple(name for name in names if fold(name) not in _NO_CLASS)
+            names = [spelled.setdefault(folded(cells[c]).rstrip("."), cells[c]) for c in levels]
+            lineage = tuple(name for name in names if folded(name) not in _NO_CLASS)
             entries.append(Entry(line, cells[file], lineage, find(cells[file])))
     return entries
 
@@ -191,7 +186,7 @@ def _headed_levels(heads: list[str]) -> list[int]:
 
 def _class_columns(rows: list[list[str]], file: int, path: Path) -> list[int]:
     """Without a header: the only column of repeated values, or two of which one holds the other."""
-    columns = {c: [fold(cells[c]) for cells in rows] for c in range(len(rows[0])) if c != file}
+    columns = {c: [folded(cells[c]) for cells in rows] for c in range(len(rows[0])) if c != file}
     filled = [c for c, cells in columns.items() if any(cells)]
     repeated = [c for c in filled if len(set(columns[c])) < len(rows)] or filled
     repeated.sort(key=lambda c: len(set(columns[c])))

@@ -8,8 +8,9 @@ from pathlib import Path, PurePosixPath
 from statistics import median
 
 from shapefilter.errors import ShapefilterError
-from shapefilter.evaluation.class_files import Finder, Lineage, fold, read_classes
+from shapefilter.evaluation.class_files import Finder, Lineage, read_classes
 from shapefilter.mesh import MeshFile, find_meshes
+from shapefilter.text import folded
 
 _UNLABELLED = {"unlabelled", "unlabeled", "distractors"}
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
@@ -40,7 +41,7 @@ def read_set(
         notes += [f"The classes come from {path}." for path in class_files]
     if class_files:
         lineages = _from_files(class_files, paths, notes)
-    lineages = [() if _UNLABELLED.intersection(map(fold, names)) else names for names in lineages]
+    lineages = [() if _UNLABELLED.intersection(map(folded, names)) else names for names in lineages]
     if not any(lineages):
         raise ShapefilterError(
             f"{folder}: no mesh has a class. Put each class in a folder of its own, or give a "
@@ -63,7 +64,8 @@ def _from_folders(paths: Sequence[PurePosixPath]) -> list[Lineage]:
     They do not if they are splits such as `train`, or if each holds only one model's few files.
     """
     folders = [
-        tuple(name for name in path.parent.parts if fold(name) not in _SPLITS)[:2] for path in paths
+        tuple(name for name in path.parent.parts if folded(name) not in _SPLITS)[:2]
+        for path in paths
     ]
     sizes = defaultdict(list)
     for names, size in Counter(folders).items():

@@ -1,10 +1,8 @@
 """An evaluation's figures as tables, for the terminal, CSV files and the report alike."""
 
-from typing import NamedTuple
-
 from shapefilter.evaluation.measures import CONFIDENCE, MEASURES, Estimate
 from shapefilter.evaluation.results import Evaluation, Summary
-from shapefilter.text import counted
+from shapefilter.text import Table, counted
 
 LEGEND = (
     f"In brackets: {CONFIDENCE:.0%} confidence intervals, over the classes for an overall mean and "
@@ -14,15 +12,7 @@ LEGEND = (
 _DIGITS = dict.fromkeys(MEASURES, 3) | {"auc": 4, "first_match": 1}
 
 
-class Sheet(NamedTuple):
-    """A table with its title."""
-
-    title: str
-    columns: list[str]
-    rows: list[list]
-
-
-def readable_tables(evaluation: Evaluation) -> list[Sheet]:
+def readable_tables(evaluation: Evaluation) -> list[Table]:
     """Tables of text for people to read, ending with the overall figures."""
     headline = evaluation.headline
     caption = f"{headline.method} method, {counted(headline.examples, 'example')}"
@@ -30,9 +20,9 @@ def readable_tables(evaluation: Evaluation) -> list[Sheet]:
         [name, str(evaluation.sizes[name]), *_cells(found)]
         for name, found in headline.classes.items()
     ]
-    sheets = [Sheet(f"By class: {caption}", ["Class", "Shapes", *MEASURES.values()], rows)]
+    tables = [Table(f"By class: {caption}", ["Class", "Shapes", *MEASURES.values()], rows)]
     if evaluation.choices:
-        sheets.append(_choices(evaluation))
+        tables.append(_choices(evaluation))
     if len(evaluation.curves) > 1:
         for level in dict.fromkeys(summary.level for summary in evaluation.summaries):
             rows = [
@@ -41,7 +31,7 @@ def readable_tables(evaluation: Evaluation) -> list[Sheet]:
                 if summary.level == level
             ]
             title = f"By number of examples, matching the {level}"
-            sheets.append(Sheet(title, ["Method", "Examples", *MEASURES.values()], rows))
+            tables.append(Table(title, ["Method", "Examples", *MEASURES.values()], rows))
     levels = [
         summary
         for summary in evaluation.summaries
@@ -53,14 +43,14 @@ def readable_tables(evaluation: Evaluation) -> list[Sheet]:
     ]
     columns = ["Measure", *(f"Same {summary.level}" for summary in levels)]
     title = f"Overall: {caption}, {counted(len(headline.classes), 'class')}"
-    return [*sheets, Sheet(title, columns, rows)]
+    return [*tables, Table(title, columns, rows)]
 
 
-def all_figures(evaluation: Evaluation) -> Sheet:
+def all_figures(evaluation: Evaluation) -> Table:
     """Numbers in full, with a row for each class. An overall row has an empty class."""
     columns = [name + end for name in MEASURES for end in ("", "_low", "_high")]
     rows = [row for summary in evaluation.summaries for row in _rows(summary)]
-    return Sheet("", ["method", "examples", "level", "class", *columns], rows)
+    return Table("", ["method", "examples", "level", "class", *columns], rows)
 
 
 def with_interval(name: str, estimate: Estimate) -> str:
@@ -83,10 +73,10 @@ def _rows(summary: Summary) -> list[list]:
     ]
 
 
-def _choices(evaluation: Evaluation) -> Sheet:
+def _choices(evaluation: Evaluation) -> Table:
     columns = ["Fixed in advance", "Chosen on the other classes", "Best test score (optimistic)"]
     rows = [
         [method, str(examples), *("" if auc is None else f"{auc:.4f}" for auc in aucs)]
         for method, examples, *aucs in evaluation.choices
     ]
-    return Sheet("AUC by how C and lambda are chosen", ["Method", "Examples", *columns], rows)
+    return Table("AUC by how C and lambda are chosen", ["Method", "Examples", *columns], rows)

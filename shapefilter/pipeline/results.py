@@ -1,6 +1,5 @@
 """What a job hands back, and the folder that it writes to."""
 
-import hashlib
 import itertools
 import json
 import os
@@ -12,37 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shapefilter.errors import ShapefilterError
-from shapefilter.storage.files import write_text
-from shapefilter.text import csv_text, printable
+from shapefilter.storage.files import file_hash, write_text
+from shapefilter.text import Table, csv_text, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 RECORD_NAME = ".shapefilter-outputs.json"
 _RECORD_VERSION = 1
-
-
-@dataclass(frozen=True)
-class Table:
-    """Rows of text and numbers. Floats print with `digits` decimals, and None as nothing."""
-
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[object]]
-    digits: int = 3
-
-    def __str__(self) -> str:
-        """The title and an aligned Markdown table."""
-        cells = [[self._cell(value) for value in row] for row in (self.columns, *self.rows)]
-        widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-        cells.insert(1, ["-" * width for width in widths])
-        lines = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells]
-        return "\n".join([printable(self.title), "", *lines] if self.title else lines)
-
-    def _cell(self, value: object) -> str:
-        if isinstance(value, float):
-            return f"{value:.{self.digits}f}"
-        return "" if value is None else printable(value).replace("|", r"\|")
 
 
 @dataclass(frozen=True)
@@ -90,7 +66,7 @@ class Output:
                     stacklevel=3,
                 )
             yield path
-            checksums = _read_record(path.parent) | {path.name: _checksum(path)}
+            checksums = _read_record(path.parent) | {path.name: file_hash(path)}
             record = {"version": _RECORD_VERSION, "sha256": checksums}
             write_text(path.parent / RECORD_NAME, json.dumps(record, indent=1))
         self.files.append(path)
@@ -123,12 +99,7 @@ def _writing(path: Path) -> Iterator[None]:
 def _replaceable(path: Path, checksums: dict[str, str]) -> bool:
     if not os.path.lexists(path):
         return True
-    return path.name in checksums and path.is_file() and checksums[path.name] == _checksum(path)
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return path.name in checksums and path.is_file() and checksums[path.name] == file_hash(path)
 
 
 def _read_record(folder: Path) -> dict[str, str]:

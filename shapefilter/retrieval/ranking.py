@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, ClassVar, overload
 
 import numpy as np
 
@@ -47,6 +47,8 @@ class Row:
 @dataclass(frozen=True, eq=False, repr=False)
 class Ranking(Sequence[Row]):
     """Rows, best first. Slices and the methods below give new rankings without refitting."""
+
+    COLUMNS: ClassVar = ("path", "score", "accepted")  # of `records`
 
     sources: Sequence[Source]  # every candidate that could be read, in the order given
     all_scores: np.ndarray  # one for each source
@@ -114,6 +116,11 @@ class Ranking(Sequence[Row]):
         """For the row at `place`. The paper's method gives None."""
         return self.explainer(int(self.order[place])) if self.explainer else None
 
+    def tally(self) -> str:
+        """How many of all the candidates are accepted, in a sentence."""
+        accepted, total = int((self.all_scores >= self.threshold).sum()), len(self.sources)
+        return f"Accepted {accepted} of {total}, from a score of {self.threshold:.3f} up."
+
     def records(self) -> list[tuple[str, float, bool]]:
         """Each row's name, score and whether it is accepted."""
         names, scores = (name_of(self.sources[at]) for at in self.order.tolist()), self.scores
@@ -121,6 +128,4 @@ class Ranking(Sequence[Row]):
 
     def to_dataframe(self) -> Any:
         """A pandas DataFrame with the columns path, score and accepted."""
-        return import_extra("pandas", "pandas").DataFrame(
-            self.records(), columns=["path", "score", "accepted"]
-        )
+        return import_extra("pandas", "pandas").DataFrame(self.records(), columns=self.COLUMNS)

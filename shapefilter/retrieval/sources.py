@@ -22,6 +22,7 @@ from shapefilter.mesh import (
 from shapefilter.mesh.formats import extension
 from shapefilter.mesh.limits import FILE_BYTES
 from shapefilter.storage.cache import digest
+from shapefilter.storage.files import file_hash
 from shapefilter.text import counted, printable
 
 
@@ -111,11 +112,6 @@ def content_key(source: Source) -> str | None:
         files = [Path(source.path), *companion_files(source.path, root=source.root)]
         if not all(file.is_file() and file.stat().st_size <= FILE_BYTES.most for file in files):
             return None
-        return digest(extension(source.path), *map(_file_hash, files))
+        return digest(extension(source.path), *map(file_hash, files))
     except (OSError, MeshError):
         return None
-
-
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -9,7 +9,7 @@ import numpy as np
 
 from shapefilter.errors import ShapefilterError, unknown_choice
 from shapefilter.skeleton.cells import Row, is_number, read_rows, read_text, to_numbers
-from shapefilter.skeleton.tables import folded, has_header
+from shapefilter.skeleton.tables import has_header, word_key
 
 SUFFIXES = (".csv", ".npy", ".skeleton", ".txt")
 SBU_NAME = "skeleton_pos.txt"
@@ -208,7 +208,7 @@ def _from_joint_rows(rows: list[Row], separator: str, path: str | os.PathLike) -
         if name == "frame" or is_number(keys[0][1][0]):
             values = to_numbers(keys, [repr(name)], path, separator)[:, 0]
         else:
-            values = np.array([folded(key) for _, (key,) in keys])
+            values = np.array([word_key(key) for _, (key,) in keys])
         return np.unique(values, return_inverse=True)[1]
 
     index = [ranks(name) for name in ("frame", "person", "joint")]

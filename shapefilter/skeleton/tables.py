@@ -1,7 +1,6 @@
 """Tables of vectors, one to a row, with an optional header and an optional label column."""
 
 import os
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import numpy as np
 
 from shapefilter.errors import ShapefilterError, unknown_choice
 from shapefilter.skeleton.cells import Row, is_number, read_rows, to_numbers
+from shapefilter.text import folded
 
 _LABEL_NAMES = ("label", "class", "target")
 _ROW_NAMES = ("", "id", "index", "unnamed: 0")
@@ -131,18 +131,18 @@ def _find_label(rows: list[Row], names: list[str], columns: list[int]) -> str | 
 
 def _labels(rows: list[Row], position: int, path: str | os.PathLike) -> list[str]:
     counts = Counter(cells[position] for _, cells in rows)
-    common = {folded(label): label for label, count in counts.items() if count > 1}
+    common = {word_key(label): label for label, count in counts.items() if count > 1}
     for line, cells in rows:
         label = cells[position]
         if not label:
             raise ShapefilterError(f"{path}, line {line}: the label is empty")
-        if counts[label] == 1 and len(label) > 2 and (meant := common.get(folded(label))):
+        if counts[label] == 1 and len(label) > 2 and (meant := common.get(word_key(label))):
             raise ShapefilterError(
                 f"{path}, line {line}: the label {label!r} is spelled {meant!r} in other rows"
             )
     return [cells[position] for _, cells in rows]
 
 
-def folded(label: str) -> str:
-    """A word without the differences that typing makes: case, accent encoding, a final stop."""
-    return unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+def word_key(word: str) -> str:
+    """The same for two spellings that differ only as typing makes them, a final stop included."""
+    return folded(word).rstrip(".")

@@ -1,5 +1,6 @@
 """Files that are whole or absent, and archives of arrays that carry a format version."""
 
+import hashlib
 import json
 import os
 import uuid
@@ -43,6 +44,12 @@ def write_text(path: str | os.PathLike, text: str) -> None:
     """Write UTF-8 text atomically."""
     with atomic_write(path) as file:
         file.write(text.encode(errors="backslashreplace"))
+
+
+def file_hash(path: Path) -> str:
+    """The SHA-256 of a file's content, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def save_archive(

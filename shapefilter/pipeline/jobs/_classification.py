@@ -9,12 +9,13 @@ from sklearn.pipeline import Pipeline
 
 from shapefilter.errors import ShapefilterError
 from shapefilter.evaluation.actions import Experiment, Outcome, make_folds
-from shapefilter.pipeline.results import Output, Table
+from shapefilter.pipeline.results import Output
 from shapefilter.report.action_plots import confusion_figure
 from shapefilter.skeleton.describe import Describe
 from shapefilter.skeleton.normalise import Normalise
 from shapefilter.skeleton.sets import SequenceSet, read_set
 from shapefilter.synthetic.skeletons import JOINT_PAIRS, make_sequences
+from shapefilter.text import Table
 from shapefilter.tvsvm import TVSVM, fit_together
 
 SKELETON_STAGES = {"normalise": Normalise, "describe": Describe, "tvsvm": TVSVM}

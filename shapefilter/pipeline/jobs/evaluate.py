@@ -11,7 +11,8 @@ from shapefilter.evaluation.results import Evaluation
 from shapefilter.evaluation.retrieval import evaluate_set
 from shapefilter.evaluation.tables import LEGEND, all_figures, readable_tables
 from shapefilter.pipeline.jobs import _shapes
-from shapefilter.pipeline.results import Output, Result, Table
+from shapefilter.pipeline.results import Output, Result
+from shapefilter.text import Table
 
 STAGES = _shapes.STAGES
 ORDER = REQUIRED = tuple(STAGES)
@@ -55,8 +56,7 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
 
 def blocks(evaluation: Evaluation) -> list[str | Table]:
     """The paragraphs and tables to print."""
-    tables = [Table(*sheet) for sheet in readable_tables(evaluation)]
-    return [evaluation.scope, *tables, "\n".join([LEGEND, *evaluation.notes])]
+    return [evaluation.scope, *readable_tables(evaluation), "\n".join([LEGEND, *evaluation.notes])]
 
 
 def save(evaluation: Evaluation, output: Output) -> None:
@@ -64,7 +64,7 @@ def save(evaluation: Evaluation, output: Output) -> None:
     from shapefilter.report.evaluation_plots import evaluation_figures
 
     output.text("evaluation.json", evaluation.to_json())
-    output.table("evaluation.csv", Table(*all_figures(evaluation)))
+    output.table("evaluation.csv", all_figures(evaluation))
     if grid := evaluation.grid:
         output.table("grid.csv", Table("", grid[0]._fields, grid))
     for name, figure in evaluation_figures(evaluation).items():

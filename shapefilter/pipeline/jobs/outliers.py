@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.parallel import Parallel, delayed
@@ -17,8 +15,10 @@ from shapefilter.evaluation import outliers as trials
 from shapefilter.evaluation.outliers_data import OutlierSet, read_outlier_sets, stand_in_set
 from shapefilter.evaluation.outliers_methods import Grid
 from shapefilter.oneclass.estimators import SlimMKSVDD
-from shapefilter.pipeline.results import Output, Result, Table
+from shapefilter.pipeline.results import Output, Result
+from shapefilter.progress import progress_bar
 from shapefilter.report import outlier_plots as plots
+from shapefilter.text import Table
 
 STAGES = {"scale": StandardScaler, "minmax": MinMaxScaler, "svdd": SlimMKSVDD}
 ORDER = ("scale", "minmax", "svdd")
@@ -198,7 +198,9 @@ def _sizes(plan: Experiments, pipeline: Pipeline, output: Output, data: OutlierS
 
 def _run_all(trial: Callable, cases: Sequence[tuple], plan: Experiments, title: str) -> list[Any]:
     parallel = Parallel(n_jobs=plan.workers or -1, return_as="generator")
-    results = parallel(delayed(trial)(*case) for case in cases)
-    console = Console(stderr=True)
-    hidden = not console.is_terminal
-    return list(track(results, title, len(cases), console=console, transient=True, disable=hidden))
+    results = []
+    with progress_bar(title, len(cases), None) as advance:
+        for result in parallel(delayed(trial)(*case) for case in cases):
+            results.append(result)
+            advance(1)
+    return results

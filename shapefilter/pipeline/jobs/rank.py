@@ -1,18 +1,17 @@
 """Rank candidates against examples, as `shapefilter rank` does."""
 
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sklearn.pipeline import Pipeline
 
 from shapefilter.pipeline.jobs import _shapes
-from shapefilter.pipeline.results import Output, Result, Table
+from shapefilter.pipeline.results import Output, Result
 from shapefilter.retrieval.query import check_cut, cut
+from shapefilter.text import Table, json_text
 
 STAGES = _shapes.STAGES
 ORDER = REQUIRED = tuple(STAGES)
-_COLUMNS = ("path", "score", "accepted")
 _MOST_PRINTED = 20
 
 
@@ -45,13 +44,11 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
     check_cut(wanted.top, wanted.threshold)
     output = Output(wanted.folder)
     pipeline.fit([*data.like, *data.unlike], [1] * len(data.like) + [-1] * len(data.unlike))
-    whole = cut(pipeline.predict(data.candidates), None, wanted.threshold)
-    ranking = whole[: wanted.top]
+    ranking = cut(pipeline.predict(data.candidates), wanted.top, wanted.threshold)
 
     rows = ranking.records()
-    output.table("ranking.csv", Table("", _COLUMNS, rows))
-    objects = [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
-    output.text("ranking.json", json.dumps(objects, indent=1))
+    output.table("ranking.csv", Table("", ranking.COLUMNS, rows))
+    output.text("ranking.json", json_text(ranking.COLUMNS, rows, indent=1))
     if wanted.report:
         from shapefilter.report.page import write_report
 
@@ -62,12 +59,6 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
         (place, score, "yes" if accepted else "no", name)
         for place, (name, score, accepted) in enumerate(rows[: wanted.top or _MOST_PRINTED], 1)
     ]
-    title = f"The best {len(shown)}" if len(shown) < len(whole) else ""
-    summary = (
-        f"Accepted {len(whole.accepted)} of {len(whole)}, from a score of {whole.threshold:.3f} up."
-    )
-    blocks: list[str | Table] = [
-        Table(title, ("rank", "score", "accepted", "path"), shown),
-        summary,
-    ]
-    return Result(blocks, output.files, {"ranking": ranking})
+    title = f"The best {len(shown)}" if len(shown) < len(ranking.sources) else ""
+    table = Table(title, ("rank", "score", "accepted", "path"), shown)
+    return Result([table, ranking.tally()], output.files, {"ranking": ranking})

@@ -10,9 +10,10 @@ from sklearn.pipeline import Pipeline
 from shapefilter.errors import ShapefilterError
 from shapefilter.evaluation.actions import Experiment, Trial, candidates
 from shapefilter.pipeline.jobs import _classification as shared
-from shapefilter.pipeline.results import Output, Result, Table
+from shapefilter.pipeline.results import Output, Result
 from shapefilter.skeleton.sets import find_sequences, read_sequences
 from shapefilter.synthetic.skeletons import make_sequences
+from shapefilter.text import Table
 from shapefilter.tvsvm import load_action_model, save_action_model
 
 STAGES = shared.SKELETON_STAGES

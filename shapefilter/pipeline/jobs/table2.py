@@ -10,7 +10,8 @@ from shapefilter.errors import ShapefilterError, unknown_choice
 from shapefilter.evaluation.actions import Trial
 from shapefilter.evaluation.actions_paper import TABLE_II, VECTOR_COUNTS
 from shapefilter.pipeline.jobs import _classification as shared
-from shapefilter.pipeline.results import Output, Result, Table
+from shapefilter.pipeline.results import Output, Result
+from shapefilter.text import Table
 from shapefilter.tvsvm.settings import MAX_VECTORS
 
 STAGES = shared.SKELETON_STAGES

@@ -11,8 +11,9 @@ from sklearn.pipeline import Pipeline
 from shapefilter.errors import ShapefilterError
 from shapefilter.evaluation.actions import Outcome, make_folds
 from shapefilter.pipeline.jobs import _classification as shared
-from shapefilter.pipeline.results import Output, Result, Table
+from shapefilter.pipeline.results import Output, Result
 from shapefilter.skeleton import tables
+from shapefilter.text import Table
 from shapefilter.tvsvm import TVSVM, fit_together
 
 STAGES = {"tvsvm": TVSVM}
