@@ -11,7 +11,7 @@ import typer
 from shapefilter.errors import ShapefilterError
 from shapefilter.text import printable
 
-_MODULES = ("demo", "rank", "filters", "index", "evaluate", "inspect", "run", "cache")
+_MODULES = ("demo", "rank", "learning", "filtering", "index", "evaluate", "inspect", "run", "cache")
 
 
 def build_app() -> typer.Typer:

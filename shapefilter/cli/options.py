@@ -27,6 +27,9 @@ Threshold = Annotated[
     float | None, Option(metavar="SCORE", help="Accept from this score up, not the learned one.")
 ]
 Up = Annotated[str, Option(metavar="AXIS", help="The meshes' up axis: x, y, z, -x, -y or -z.")]
+LearnedUp = Annotated[
+    str | None, Option(metavar="AXIS", help="These meshes' up axis. [default: as when learned]")
+]
 MethodOption = Annotated[Method, Option(help="'paper' is the published method, as written.")]
 FormatOption = Annotated[Format, Option("--format", help="How to print the results.")]
 Report = Annotated[

@@ -1,0 +1,140 @@
+"""Making and managing filters: shapefilter learn, and most of shapefilter filters"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from shapefilter.cli import options
+from shapefilter.cli.globs import ListOptions
+from shapefilter.cli.options import Format
+from shapefilter.cli.output import note, print_rows
+from shapefilter.errors import ShapefilterError
+from shapefilter.text import counted
+
+if TYPE_CHECKING:
+    from shapefilter.retrieval.filters.model import Filter
+
+commands = Typer()
+manage = Typer(help="List, extend, remove and share filters, or apply many.", no_args_is_help=True)
+
+Name = Annotated[str, Argument(help="The filter's name.")]
+Unlike = Annotated[
+    list[str] | None, Option(metavar="MESH...", help="Counter-examples: shapes to reject.")
+]
+Replace = Annotated[bool, Option("--replace", help="Discard what has that name now.")]
+
+
+@commands.command(cls=ListOptions)
+def learn(
+    name: Annotated[str, Argument(help='Any text, such as "standing humanoid".')],
+    examples: Annotated[list[str] | None, Argument(help="Mesh files, folders or globs.")] = None,
+    unlike: Unlike = None,
+    among: Annotated[
+        list[str] | None,
+        Option(metavar="MESH...", help="Shapes like those to filter. [default: built-in ones]"),
+    ] = None,
+    up: options.Up = "y",
+    replace: Replace = False,
+    strict: options.Strict = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    cache_dir: options.CacheDir = None,
+) -> None:
+    """Save a named filter, learned from a few examples."""
+    if not examples:
+        raise ShapefilterError("Give at least one example, after the name and before any option.")
+    from shapefilter.retrieval.filters import library
+
+    learned = library.learn(
+        name,
+        examples,
+        cache_dir,
+        unlike=unlike or (),
+        among=among or None,
+        up=up,
+        replace=replace,
+        strict=strict,
+        workers=workers,
+        progress=True,
+        scheduler=scheduler,
+    )
+    note(f"Saved {_contents(learned)}.")
+
+
+@manage.command("list")
+def list_(style: options.FormatOption = Format.table) -> None:
+    """List the saved filters."""
+    from shapefilter.retrieval.filters import library
+
+    rows = [
+        (len(each.examples), len(each.counter_examples), each.background, each.up, each.name)
+        for each in library.list_filters()
+    ]
+    print_rows(("examples", "counter_examples", "among", "up", "name"), rows, style)
+    note(f"{counted(len(rows), 'filter')} in {library.filter_dir()}")
+
+
+@manage.command(cls=ListOptions)
+def extend(
+    name: Name,
+    examples: Annotated[list[str] | None, Argument(help="More examples.")] = None,
+    like: Annotated[list[str] | None, Option(metavar="MESH...", help="More examples.")] = None,
+    unlike: Unlike = None,
+    up: options.LearnedUp = None,
+    workers: options.Workers = None,
+    cache_dir: options.CacheDir = None,
+) -> None:
+    """Add examples or counter-examples to a filter."""
+    from shapefilter.retrieval.filters.library import extend_filter
+
+    examples = [*(examples or ()), *(like or ())]
+    extended = extend_filter(
+        name, examples, cache_dir, unlike=unlike or (), up=up, workers=workers, progress=True
+    )
+    note(f"Saved {_contents(extended)}.")
+
+
+@manage.command()
+def remove(name: Name) -> None:
+    """Delete a filter."""
+    from shapefilter.retrieval.filters.library import remove_filter
+
+    remove_filter(name)
+    note(f"Removed {name!r}.")
+
+
+@manage.command()
+def export(
+    name: Name,
+    file: Annotated[Path, Argument(help="Such as chairs.shapefilter.")],
+    replace: Replace = False,
+) -> None:
+    """Write a filter as one file. Its examples' geometry is in it."""
+    from shapefilter.retrieval.filters.library import export_filter
+
+    exported = export_filter(name, file, replace=replace)
+    note(f"Wrote {file}: {_contents(exported)}.")
+    coarse = ", and coarse copies of the background's shapes" if exported.background else ""
+    note(f"Whoever has the file has the examples' geometry{coarse}.")
+
+
+@manage.command("import")
+def import_(
+    file: Annotated[Path, Argument(help="An exported filter.")],
+    name: Annotated[str | None, Option(help="Save it under this name, not its own.")] = None,
+    replace: Replace = False,
+) -> None:
+    """Add an exported filter to the saved ones."""
+    from shapefilter.retrieval.filters.library import import_filter
+
+    note(f"Saved {_contents(import_filter(file, name, replace=replace))}.")
+
+
+def _contents(saved: "Filter") -> str:
+    among = f"a background of {counted(len(saved.background), 'shape')}"
+    return (
+        f"{saved.name!r}, with {counted(len(saved.examples), 'example')}, "
+        f"{counted(len(saved.counter_examples), 'counter-example')} and "
+        f"{among if saved.background else 'the built-in background'}"
+    )
