@@ -54,7 +54,6 @@ def rank(
         scheduler=scheduler,
         progress=True,
     )
-    print_ranking(ranking, style)
     if report:
         words = ["shapefilter", "rank", *candidates, "--up", up, "--method", method.value]
         words += [word for path in like for word in ("--like", path)]
@@ -66,3 +65,4 @@ def rank(
             report, ranking, command=words, cache_dir=cache_dir, workers=workers, progress=True
         )
         note(f"Wrote {report}")
+    print_ranking(ranking, style)

@@ -52,3 +52,14 @@ def test_odd_names_stay_text_and_skips_go_to_stderr(shapes, tmp_path, style):
         assert "'=cmd().obj" in [row["path"] for row in csv.DictReader(io.StringIO(done.stdout))]
     else:
         assert subprocess.run([*command, "--strict"], **settings).returncode == 1
+
+
+def test_the_report_is_written_even_if_the_reader_of_the_rows_leaves(shapes, tmp_path):
+    first, second = sorted((shapes / "chair.low").iterdir())[:2]
+    report = tmp_path / "page.html"
+    words = ["rank", second, "--like", first, "--report", report]
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as pipe:
+        subprocess.run([sys.executable, "-m", "shapefilter", *words], stdout=pipe)
+    assert second.name in report.read_text(encoding="utf-8")
