@@ -20,7 +20,8 @@ from threadpoolctl import threadpool_limits
 from transformers import AutoModel
 
 from shapefilter.mesh import Mesh, find_meshes, load_mesh
-from shapefilter.report.render import View, render
+from shapefilter.report.render import render
+from shapefilter.report.view import View
 
 MODEL = "facebook/dinov2-small"
 SIZE = 224

@@ -2,18 +2,15 @@
 
 import os
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from shapefilter.evaluation.results import Evaluation
 from shapefilter.evaluation.tables import LEGEND, readable_tables
 from shapefilter.progress import progress_bar
 from shapefilter.report.document import check_report_path, write_page
 from shapefilter.report.evaluation_plots import evaluation_figures
-from shapefilter.report.figures import save_figure
-from shapefilter.report.portraits import short_names
-from shapefilter.report.render import thumbnail
-from shapefilter.retrieval.sources import Skipped, Source, mesh_of, name_of
+from shapefilter.report.figures import figure_bytes
+from shapefilter.report.portraits import short_names, thumbnail_of
+from shapefilter.retrieval.sources import Skipped, name_of
 from shapefilter.retrieval.workers import map_shapes
 
 _MOST_CLASSES = 100
@@ -35,12 +32,14 @@ def write_evaluation_report(
     shown = [source for query in typical.values() for source in query.examples[:_MOST_EXAMPLES]]
     shown += [found.source for query in typical.values() for found in query.best]
     sources, pictures = list(dict.fromkeys(shown)), {}
+    task = partial(thumbnail_of, size=_PICTURE_SIZE, up=evaluation.up)
     with progress_bar("Drawing the report", len(sources), progress) as advance:
-        for at, picture in map_shapes(partial(_picture, up=evaluation.up), sources, workers):
+        for at, picture in map_shapes(task, sources, workers):
             if not isinstance(picture, Skipped):
                 pictures[at] = picture
             advance(1)
     by_class, *others, overall = readable_tables(evaluation)
+    figures = evaluation_figures(evaluation).values()
     write_page(
         path,
         "evaluation.html",
@@ -50,7 +49,7 @@ def write_evaluation_report(
         overall=overall,
         sheets=[by_class, *others],
         legend=LEGEND,
-        plots=_plots(evaluation),
+        plots={figure.axes[0].get_title(): figure_bytes(figure) for figure in figures},
         typical=typical,
         most_examples=_MOST_EXAMPLES,
         numbers={source: number for number, source in enumerate(sources)},
@@ -58,18 +57,3 @@ def write_evaluation_report(
         name_of=name_of,
         short_names=short_names([name_of(source) for source in sources]),
     )
-
-
-def _picture(source: Source, up: str) -> bytes:
-    return thumbnail(mesh_of(source), _PICTURE_SIZE, up)
-
-
-def _plots(evaluation: Evaluation) -> dict[str, bytes]:
-    """PNG files, by title."""
-    plots = {}
-    with TemporaryDirectory() as folder:
-        file = Path(folder, "plot.png")
-        for figure in evaluation_figures(evaluation).values():
-            save_figure(figure, file)
-            plots[figure.axes[0].get_title()] = file.read_bytes()
-    return plots

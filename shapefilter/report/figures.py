@@ -1,5 +1,6 @@
 """Make and save Matplotlib figures, without pyplot, a display or global state."""
 
+import io
 import os
 import warnings
 from pathlib import Path
@@ -38,17 +39,27 @@ def new_figure(
 def save_figure(
     figure: Figure, path: str | os.PathLike, metadata: dict[str, str] | None = None
 ) -> None:
-    """Write a PNG, SVG or PDF file atomically. The suffix picks the format.
-
-    Titles and labels are drawn literally, never as mathtext or TeX, so they may hold users' text.
-    """
+    """Write a PNG, SVG or PDF file atomically. The suffix picks the format."""
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in FORMATS:
         raise unknown_choice(f"figure format for {path}:", kind, FORMATS)
+    with atomic_write(path) as file:
+        file.write(figure_bytes(figure, kind, metadata))
+
+
+def figure_bytes(
+    figure: Figure, kind: str = "png", metadata: dict[str, str] | None = None
+) -> bytes:
+    """The content of a file in one of `FORMATS`.
+
+    Titles and labels are drawn literally, never as mathtext or TeX, so they may hold users' text.
+    """
     _keep_text_literal(figure)
-    with rc_context({"text.usetex": False}), warnings.catch_warnings(), atomic_write(path) as file:
+    file = io.BytesIO()
+    with rc_context({"text.usetex": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # It is drawn as a box.
         figure.savefig(file, format=kind, metadata=metadata)
+    return file.getvalue()
 
 
 def _keep_text_literal(figure: Figure) -> None:

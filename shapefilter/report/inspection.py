@@ -17,7 +17,8 @@ from shapefilter.reeb.graphs import Analysis
 from shapefilter.report.document import check_output_path
 from shapefilter.report.figures import new_figure, save_figure
 from shapefilter.report.legend import FUNCTION_TITLES, KIND_COLOURS
-from shapefilter.report.render import View, render, visible_points
+from shapefilter.report.render import render, visible_points
+from shapefilter.report.view import View
 from shapefilter.storage.files import atomic_write
 
 _CREATOR = "shapefilter inspect"

@@ -14,7 +14,8 @@ from shapefilter.kernels.dictionary import ALGORITHM
 from shapefilter.mesh.coarsen import coarsen
 from shapefilter.reeb.export import to_networkx
 from shapefilter.reeb.graphs import analyse
-from shapefilter.report.render import View, thumbnail
+from shapefilter.report.render import thumbnail
+from shapefilter.report.view import View
 from shapefilter.retrieval.sources import Source, mesh_of
 from shapefilter.threads import one_thread
 
@@ -63,6 +64,11 @@ def portrait(source: Source, up: str, max_faces: int) -> Portrait:
         },
     }
     return Portrait(picture, packed(model), len(mesh.faces))
+
+
+def thumbnail_of(source: Source, size: int, up: str) -> bytes:
+    """Read a shape and draw only its thumbnail."""
+    return thumbnail(mesh_of(source), size, up)
 
 
 def packed(value: Any) -> str:

@@ -18,7 +18,8 @@ from benchmarks.browser import chromium
 from shapefilter import rank, reeb_graphs
 from shapefilter.mesh import MeshFile
 from shapefilter.report.page import SAMPLE_DRAWN, TOP_DRAWN, write_report
-from shapefilter.report.render import View, render
+from shapefilter.report.render import render
+from shapefilter.report.view import View
 from shapefilter.retrieval.ranking import Ranking
 from shapefilter.retrieval.sources import Held, Skipped
 from shapefilter.synthetic.shapes import generate

@@ -6,7 +6,8 @@ from PIL import Image
 
 from shapefilter.errors import ShapefilterError
 from shapefilter.mesh import Mesh
-from shapefilter.report.render import View, render, thumbnail
+from shapefilter.report.render import render, thumbnail
+from shapefilter.report.view import View
 from shapefilter.synthetic import solids
 from shapefilter.synthetic.parts import rotation
 from shapefilter.synthetic.shapes import generate
@@ -77,14 +78,6 @@ def test_the_default_view_does_not_depend_on_the_heading(kind):
     assert difference(render(turned, 64), render(mesh, 64)) < 1
 
 
-def test_vertex_colours_appear_where_their_vertices_project():
-    mesh = Mesh(np.array([[0.0, 0, 0], [1, 0, 0], [0, 1, 0]]), np.array([[0, 1, 2]]))
-    view = View.of(mesh, 64)
-    image = render(mesh, view, vertex_colours=np.eye(3))
-    x, y, _ = view.project((0.7 * np.eye(3) + 0.1) @ mesh.vertices).astype(int).T
-    assert list(image[y, x, :3].argmax(axis=1)) == [0, 1, 2]
-
-
 def test_a_view_made_for_a_smaller_mesh_crops():
     box = solids.box()
     image = render(Mesh(box.vertices * 1e20, box.faces), View.of(box, 32))
@@ -106,7 +99,5 @@ def test_bad_settings_are_named():
         thumbnail(box, up="w")
     with pytest.raises(ShapefilterError, match="image size"):
         render(box, 0)
-    with pytest.raises(ShapefilterError, match="vertex colours"):
-        render(box, vertex_colours=np.ones((5, 3)))
     with pytest.raises(ShapefilterError, match="face colours"):
         render(box, face_colours=(255, 0, 0))
