@@ -53,10 +53,11 @@ class Whitener:
     @classmethod
     def identity(cls) -> "Whitener":
         """Leaves the kernels as they are."""
-        eyes = (np.eye(block.ends[-1], dtype=np.float32) for block in BLOCKS)
-        return cls(
-            tuple(np.tile(eye, (b.vectors, 1, 1)) for eye, b in zip(eyes, BLOCKS, strict=True))
-        )
+        factors = [
+            np.tile(np.eye(block.ends[-1], dtype=np.float32), (block.vectors, 1, 1))
+            for block in BLOCKS
+        ]
+        return cls(tuple(factors))
 
     def transform(self, descriptions: np.ndarray) -> np.ndarray:
         """Whiten (n, SIZE) descriptions. It is linear, so centring may come before or after."""

@@ -116,16 +116,11 @@ def fit_matcher(
         # built-in background alone, tells how many match and how far the centre may follow them.
         general, origin = _general()
         embeddings = embed(general.transform(shapes - origin))
-        first = (embeddings[:k][like] * _scales(prior)) @ embeddings.T
-        first_scores = first.mean(0)
-        first_level = accepting.first_level(first[:, :k][:, like], first_scores[k:])
+        first_scores, first_level = _first_look(embeddings, like, prior)
         chances = accepting.match_chances(first_scores[k:], first_level)
         shares, crowding = _centre_shares(chances, counts, k)
         if settings.conditioning:
-            # Nor may a large class fill the covariance, or its members' quirks would outweigh it.
-            similar = accepting.match_chances(first_scores[k:], first_level - _SIMILAR).sum()
-            whitener = _whitener(shapes, _MOST_SIMILAR / max(similar, _MOST_SIMILAR))
-            centre = origin + shares.astype(np.float32) @ (shapes - origin)
+            whitener, centre = _conditioning(shapes, shares, first_scores[k:], first_level)
         else:
             whitener, centre = Whitener.identity(), np.zeros(SIZE, np.float32)
         embeddings = embed(whitener.transform(shapes - centre), out=embeddings)
@@ -157,6 +152,32 @@ def fit_matcher(
             crowding=crowding,
         )
     return matcher, view
+
+
+def _first_look(
+    embeddings: np.ndarray, like: np.ndarray, prior: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Each shape's mean similarity (k + n,) to the examples, and the one to expect of a match.
+
+    `like` (k,) tells the examples from the counter-examples among the first rows.
+    """
+    k = len(like)
+    similarities = (embeddings[:k][like] * _scales(prior)) @ embeddings.T
+    scores = similarities.mean(0)
+    return scores, accepting.first_level(similarities[:, :k][:, like], scores[k:])
+
+
+def _conditioning(
+    shapes: np.ndarray, shares: np.ndarray, pool_scores: np.ndarray, level: float
+) -> tuple[Whitener, np.ndarray]:
+    """The whitener and the centre, from each shape's share in it and the pool's first look.
+
+    A large class may not fill the covariance, or its members' quirks would outweigh it.
+    """
+    similar = accepting.match_chances(pool_scores, level - _SIMILAR).sum()
+    whitener = _whitener(shapes, _MOST_SIMILAR / max(similar, _MOST_SIMILAR))
+    _, origin = _general()
+    return whitener, origin + shares.astype(np.float32) @ (shapes - origin)
 
 
 def _whitener(shapes: np.ndarray, weight: float) -> Whitener:

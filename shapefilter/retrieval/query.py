@@ -31,11 +31,7 @@ class Query:
         """Copies count once. A shape on both sides is an error."""
         if not like.keys:
             raise ShapefilterError("Give at least one example.")
-        if len(like.keys) + len(unlike.keys) > MAX_EXAMPLES:
-            raise ShapefilterError(
-                f"{len(like.keys) + len(unlike.keys)} examples are more than the limit of "
-                f"{MAX_EXAMPLES}. Were the examples and the candidates swapped?"
-            )
+        check_example_count(len(like.keys) + len(unlike.keys), "the candidates")
         for source, key in zip(unlike.sources, unlike.keys, strict=True):
             if key in like.keys:
                 raise ShapefilterError(f"{name_of(source)} is an example and a counter-example.")
@@ -112,6 +108,15 @@ def rank_described(query: Query, pool: Described, settings: Settings, work: Work
         up=settings.up,
         explainer=matcher and (lambda at: matcher.explain(pool.values[at])),
     )
+
+
+def check_example_count(count: int, likely: str) -> None:
+    """Refuse more examples than any query takes. `likely` is what they may have been meant as."""
+    if count > MAX_EXAMPLES:
+        raise ShapefilterError(
+            f"{count} examples are more than the limit of {MAX_EXAMPLES}. Were they meant as "
+            f"{likely}?"
+        )
 
 
 def check_cut(top: int | None, threshold: float | None) -> None:

@@ -117,7 +117,7 @@ def _on_cluster(
     function: Callable[[Source], Any], sources: Sequence[Source], scheduler: str, chunk: int
 ) -> Results:
     import_extra("distributed", "dask")
-    from shapefilter.retrieval.index.cluster import connected
+    from shapefilter.retrieval.cluster import connected
 
     sample = map(_anchored, sources[:: max(1, len(sources) // 8)])
     with connected(scheduler, [s.path for s in sample if isinstance(s, MeshFile)]) as backend:

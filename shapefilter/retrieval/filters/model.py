@@ -10,9 +10,9 @@ from shapefilter.errors import ShapefilterError
 from shapefilter.kernels.dictionary import SIZE
 from shapefilter.retrieval.conditioning import Whitener
 from shapefilter.retrieval.filters.scorers import Scorer
-from shapefilter.retrieval.filters.shapes import Kept, check_example_count
+from shapefilter.retrieval.filters.shapes import Kept
 from shapefilter.retrieval.matcher import Matcher, fit_matcher
-from shapefilter.retrieval.query import check_cut
+from shapefilter.retrieval.query import check_cut, check_example_count
 from shapefilter.retrieval.settings import Settings
 from shapefilter.retrieval.sources import Held
 from shapefilter.threads import one_thread
@@ -43,7 +43,7 @@ class Filter(Scorer):
         like, unlike, background = map(_distinct, (like, unlike, background))
         if not like:
             raise ShapefilterError(f"The filter {name!r} needs at least one example.")
-        check_example_count(len(like) + len(unlike))
+        check_example_count(len(like) + len(unlike), "the background (--among)")
         liked = {shape.key for shape in like}
         for shape in unlike:
             if shape.key in liked:
@@ -88,7 +88,7 @@ class Filter(Scorer):
                 Held(at, s.mesh(up))
                 for at, s in enumerate(self.counter_examples, len(self.examples))
             ],
-            "explainer": lambda at: self.matcher.explain(descriptions[at : at + 1][0]),
+            "explainer": lambda at: self.matcher.explain(descriptions[at]),
         }
 
 

@@ -13,7 +13,7 @@ from shapefilter.mesh import Mesh, MeshError
 from shapefilter.mesh.coarsen import coarsen
 from shapefilter.mesh.up import up_vector
 from shapefilter.retrieval.describing import describe_examples, describe_shapes
-from shapefilter.retrieval.query import MAX_EXAMPLES
+from shapefilter.retrieval.query import check_example_count
 from shapefilter.retrieval.settings import Settings, Work
 from shapefilter.retrieval.sources import Skipped, Source, gather, mesh_of, name_of, report_skipped
 from shapefilter.retrieval.workers import map_shapes
@@ -45,22 +45,13 @@ class Kept:
 def keep_examples(inputs: Any, up: str, work: Work) -> list[Kept]:
     """Read examples or counter-examples. An unreadable one is an error."""
     sources = gather(inputs)
-    check_example_count(len(sources))
+    check_example_count(len(sources), "the background (--among)")
     described = describe_examples(sources, Settings(up=up), work)
     kept = []
     for at, source in enumerate(described.sources):
         geometry = _geometry(source, up, EXAMPLE_FACES, np.float32)
-        kept.append(Kept(Path(name_of(source)).name, *geometry, _row(described.values, at)))
+        kept.append(Kept(Path(name_of(source)).name, *geometry, described.values[at].copy()))
     return kept
-
-
-def check_example_count(count: int) -> None:
-    """Refuse more examples than any query takes."""
-    if count > MAX_EXAMPLES:
-        raise ShapefilterError(
-            f"{count} examples are more than the limit of {MAX_EXAMPLES}. Were they meant as "
-            "the background (--among)?"
-        )
 
 
 def keep_background(inputs: Any, up: str, work: Work, strict: bool) -> list[Kept]:
@@ -77,7 +68,7 @@ def keep_background(inputs: Any, up: str, work: Work, strict: bool) -> list[Kept
         skipped += described.skipped
         for at in np.argsort(described.keys):
             sample.setdefault(
-                described.keys[at], (described.sources[at], _row(described.values, at))
+                described.keys[at], (described.sources[at], described.values[at].copy())
             )
     chosen = list(sample.values())[:BACKGROUND_SHAPES]
     task = partial(_geometry, up=up, faces=BACKGROUND_FACES, dtype=np.float16)
@@ -99,13 +90,9 @@ def describe_again(shapes: list[Kept], work: Work, *, needed: bool) -> list[Kept
     if needed and described.skipped:
         raise MeshError(*described.skipped[0])
     return [
-        replace(shapes[source[0]], description=_row(described.values, at))  # type: ignore[index]
+        replace(shapes[source[0]], description=described.values[at].copy())  # type: ignore[index]
         for at, source in enumerate(described.sources)
     ]
-
-
-def _row(values: Any, at: int) -> np.ndarray:
-    return np.array(values[at : at + 1][0])
 
 
 def _geometry(source: Source, up: str, faces: int, dtype: type) -> tuple[np.ndarray, np.ndarray]:

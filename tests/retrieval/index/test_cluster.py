@@ -85,7 +85,7 @@ def test_workers_that_cannot_see_the_files_are_refused(cluster, tmp_path):
 
 @pytest.mark.parametrize(("lost", "message"), [("worker", "no worker"), ("scheduler", "Lost")])
 def test_losing_the_whole_cluster_ends_the_run_with_a_message(monkeypatch, tmp_path, lost, message):
-    from shapefilter.retrieval.index import cluster as module
+    from shapefilter.retrieval import cluster as module
 
     def start(*words):
         local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
@@ -113,7 +113,7 @@ def test_losing_the_whole_cluster_ends_the_run_with_a_message(monkeypatch, tmp_p
 
 
 def test_an_address_where_no_scheduler_listens(monkeypatch):
-    from shapefilter.retrieval.index import cluster as module
+    from shapefilter.retrieval import cluster as module
 
     monkeypatch.setattr(module, "CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:
