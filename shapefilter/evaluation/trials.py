@@ -112,7 +112,8 @@ def _paper_batches(
             needed.update(queries[end].examples.tolist())
             end += 1
         rows = sorted(needed)
-        gram = gram_rows(shapes.keys, shapes.values, rows, cache, not start and work.progress)
+        shown = not start and work.progress
+        gram = gram_rows(shapes.keys, shapes.values, rows, cache, shown, work.workers)
         yield queries[start:end], partial(_paper_trials, gram, rows, _key_order(shapes), variants)
         start = end
 

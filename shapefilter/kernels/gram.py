@@ -20,6 +20,7 @@ def gram_rows(
     rows: Sequence[int],
     cache: Cache,
     progress: bool | None = False,
+    workers: int | None = None,
 ) -> np.ndarray:
     """(216, rows, shapes) kernels with a unit diagonal. `keys` name the shapes' contents."""
     whole = cache.enabled and len(keys) <= WHOLE_SQUARE
@@ -34,7 +35,7 @@ def gram_rows(
     }
     owned = set(owners)
     with progress_bar("Comparing graphs", len(pairs), progress) as advance:
-        for (i, j), entries in zip(pairs, _computed(list(pairs), bags), strict=True):
+        for (i, j), entries in zip(pairs, _computed(list(pairs), bags, workers), strict=True):
             owner, partner = (i, j) if i in owned else (j, i)
             blocks[keys[owner]][keys[partner]] = entries
             advance(1)
@@ -59,8 +60,10 @@ def _load(cache: Cache, key: str) -> dict[str, np.ndarray]:
     return dict(zip(*(cache.get(_address(key)) or ((), ())), strict=True))
 
 
-def _computed(pairs: list[tuple[int, int]], bags: Sequence[Sequence[Bag]]) -> Iterator[np.ndarray]:
-    """Each pair's raw entries. The compiled loop releases the GIL, so threads use every core."""
+def _computed(
+    pairs: list[tuple[int, int]], bags: Sequence[Sequence[Bag]], workers: int | None
+) -> Iterator[np.ndarray]:
+    """Each pair's raw entries. The compiled loop releases the GIL, so the `workers` are threads."""
     from joblib import Parallel, delayed
 
     def chunk(start: int) -> list[np.ndarray]:
@@ -68,5 +71,5 @@ def _computed(pairs: list[tuple[int, int]], bags: Sequence[Sequence[Bag]]) -> It
             raw_entries(bags[i], bags[j]).astype(np.float32) for i, j in pairs[start : start + 256]
         ]
 
-    parallel = Parallel(-1, backend="threading", return_as="generator")
+    parallel = Parallel(workers or -1, backend="threading", return_as="generator")
     return chain.from_iterable(parallel(map(delayed(chunk), range(0, len(pairs), 256))))

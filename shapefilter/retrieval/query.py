@@ -91,7 +91,8 @@ def rank_described(query: Query, pool: Described, settings: Settings, work: Work
         count = len(query.keys)
         keys = query.keys + [pool.keys[i] for i in rows]
         bags = query.values + [pool.values[i] for i in rows]
-        gram = gram_rows(keys, bags, range(count), Cache(work.cache_dir), work.progress)
+        cache = Cache(work.cache_dir)
+        gram = gram_rows(keys, bags, range(count), cache, work.progress, work.workers)
         scores = score_as_paper(gram[:, :, :count], gram[:, :, count:], query.signs, settings)
     else:
         from shapefilter.retrieval.scoring import score_pool

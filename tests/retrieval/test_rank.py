@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -137,3 +138,15 @@ def test_the_command_prints_json_and_needs_no_heavy_library(shapes):
         {"path": row.name, "score": row.score, "accepted": row.accepted} for row in expected
     ]
     assert "loaded set()" in done.stderr
+
+
+def test_one_worker_keeps_the_exact_kernels_on_the_calling_thread(shapes, monkeypatch):
+    from shapefilter.kernels import gram
+
+    threads, entries = set(), gram.raw_entries
+    monkeypatch.setattr(
+        gram, "raw_entries", lambda *pair: threads.add(threading.get_ident()) or entries(*pair)
+    )
+    files = sorted((shapes / "chair.low").iterdir())
+    shapefilter.rank(files[:2], files[2:4], False, method="paper", workers=1)
+    assert threads == {threading.get_ident()}
