@@ -70,12 +70,23 @@ def load_archive(
     path: str | os.PathLike, kind: str, version: int
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Read what `save_archive` wrote, in format `version` or an earlier one."""
+    return _load(path, kind, version, None)
+
+
+def load_meta(path: str | os.PathLike, kind: str, version: int) -> dict[str, Any]:
+    """Only such an archive's `meta`. Its arrays are neither read nor checked."""
+    return _load(path, kind, version, [_HEADER])[0]
+
+
+def _load(
+    path: str | os.PathLike, kind: str, version: int, members: list[str] | None
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             assert archive.zip is not None
             if sum(item.file_size for item in archive.zip.infolist()) > MAX_ARCHIVE_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_ARCHIVE_BYTES >> 30} GiB")
-            arrays = dict(archive)
+            arrays = {name: archive[name] for name in members or archive.files}
         header = json.loads(arrays.pop(_HEADER).tobytes())
         found_kind, found_version, meta = header["kind"], int(header["version"]), header["meta"]
     except OSError as error:

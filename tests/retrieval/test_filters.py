@@ -304,3 +304,18 @@ def test_a_damaged_filter_spoils_no_other_and_can_be_removed(exported, folder):
         assert [each.name for each in shapefilter.list_filters()] == ["good"]
     shapefilter.remove_filter("broken")
     assert len(list(folder.glob("*.shapefilter"))) == 1
+
+
+def test_listing_reads_only_headers_and_loading_all_leaves_a_damaged_filter_out(
+    shapes, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("SHAPEFILTER_FILTER_DIR", str(tmp_path / "saved"))
+    for name in ("damaged", "sound"):
+        library.learn(name, shapes / "chair.low/chair.low_000.obj")
+    file = library.list_filters()[0].file
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 0xFF
+    file.write_bytes(content)
+    assert [summary.name for summary in library.list_filters()] == ["damaged", "sound"]
+    with pytest.warns(UserWarning, match="damaged, or not"):
+        assert [each.name for each in library.load_filters().filters] == ["sound"]

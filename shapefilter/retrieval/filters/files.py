@@ -3,7 +3,8 @@
 import os
 import unicodedata
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -18,7 +19,7 @@ from shapefilter.retrieval.filters.model import Filter, descriptions_of, freeze,
 from shapefilter.retrieval.filters.shapes import EXAMPLE_FACES, Kept, describe_again
 from shapefilter.retrieval.query import MAX_EXAMPLES
 from shapefilter.retrieval.settings import Work
-from shapefilter.storage.files import load_archive, save_archive
+from shapefilter.storage.files import load_archive, load_meta, save_archive
 
 KIND, VERSION = "filter", 1
 SUFFIX = ".shapefilter"
@@ -67,8 +68,12 @@ def write_filter(path: str | os.PathLike, saved: Filter) -> None:
 
 def read_filter(path: Path, work: Work) -> Filter:
     """If another algorithm wrote it, its shapes are described again and it is fitted afresh."""
-    summary, current, groups, arrays = _open(path)
-    like, unlike, background = groups
+    with _checking(path):
+        meta, arrays = load_archive(path, KIND, VERSION)
+        summary, current = _summary(meta, path), meta["algorithm"] == dictionary.ALGORITHM
+        like, unlike, background = (_shapes(each, meta[each], arrays, current) for each in _GROUPS)
+        if current:
+            _check_fit(arrays, len(like) + len(unlike))
     if not current:
         try:
             like, unlike = (describe_again(side, work, needed=True) for side in (like, unlike))
@@ -82,31 +87,36 @@ def read_filter(path: Path, work: Work) -> Filter:
 
 
 def read_summary(path: Path) -> Summary:
-    """Check the file, and fit nothing."""
-    return _open(path)[0]
+    """Read only the file's header."""
+    with _checking(path):
+        return _summary(load_meta(path, KIND, VERSION), path)
 
 
-def _open(path: Path) -> tuple[Summary, bool, list[list[Kept]], dict[str, np.ndarray]]:
-    """The summary, whether this algorithm wrote it, the three groups of shapes, and all arrays."""
+def _summary(meta: dict[str, Any], path: Path) -> Summary:
+    like, unlike, background = ([_name(entry) for entry in meta[group]] for group in _GROUPS)
+    _require(bool(like), "it has no example")
+    name, up = clean_name(meta["name"]), up_name(meta["up"])
+    return Summary(name, like, unlike, len(background), up, path)
+
+
+def _name(entry: list) -> str:
+    return f"{entry[0]!s:.255}"
+
+
+@contextmanager
+def _checking(path: Path) -> Iterator[None]:
+    """Refuse a file that is unsafe to unpack, and blame the file for any error in the block."""
     if not path.is_file():
         raise ShapefilterError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
     try:
         _check_packing(path)
-        meta, arrays = load_archive(path, KIND, VERSION)
-        current = meta["algorithm"] == dictionary.ALGORITHM
-        groups = [_shapes(group, meta[group], arrays, current) for group in _GROUPS]
-        like, unlike = ([shape.name for shape in side] for side in groups[:2])
-        _require(bool(like), "it has no example")
-        if current:
-            _check_fit(arrays, len(like) + len(unlike))
-        name, up = clean_name(meta["name"]), up_name(meta["up"])
+        yield
     except Exception as error:  # The readers of ZIP, NPY and JSON each have many kinds of error.
         if isinstance(error, ShapefilterError) and str(error).startswith(str(path)):
             raise
         raise ShapefilterError(
             f"{path}: damaged, or not a shapefilter filter ({error!s:.200})"
         ) from error
-    return Summary(name, like, unlike, len(groups[2]), up, path), current, groups, arrays
 
 
 def _check_packing(path: Path) -> None:
@@ -130,9 +140,7 @@ def _shapes(group: str, entries: list, arrays: dict[str, np.ndarray], current: b
         descriptions = _array(arrays, f"{group}_descriptions", np.int8, shape)
     shapes = []
     for entry, (start, end), row in zip(entries, pairwise(bounds), descriptions, strict=True):
-        kept = Kept(
-            f"{entry[0]!s:.255}", vertices[start[0] : end[0]], faces[start[1] : end[1]], row
-        )
+        kept = Kept(_name(entry), vertices[start[0] : end[0]], faces[start[1] : end[1]], row)
         _require(kept.faces.min() >= 0 and kept.faces.max() < len(kept.vertices), "a bad face")
         shapes.append(kept)
     return shapes

@@ -76,16 +76,24 @@ def load_filter(name: Name, cache_dir: CacheDir = None) -> Filter:
 def load_filters(
     names: Name | Iterable[Name] | None = None, cache_dir: CacheDir = None
 ) -> FilterSet:
-    """Several filters, by default all that are saved, to apply in one pass."""
-    if names is None:
-        paths = [summary.file for summary in list_filters()]
-    else:
-        paths = list(map(_locate, [names] if isinstance(names, str | os.PathLike) else names))
-    return FilterSet([load_filter(path, cache_dir) for path in dict.fromkeys(paths)])
+    """Several filters, to apply in one pass.
+
+    By default they are all that are saved, and a damaged one is left out with a warning.
+    """
+    if names is not None:
+        paths = map(_locate, [names] if isinstance(names, str | os.PathLike) else names)
+        return FilterSet([load_filter(path, cache_dir) for path in dict.fromkeys(paths)])
+    filters = []
+    for summary in list_filters():
+        try:
+            filters.append(load_filter(summary.file, cache_dir))
+        except ShapefilterError as error:
+            warnings.warn(str(error), stacklevel=2)
+    return FilterSet(filters)
 
 
 def list_filters() -> list[Summary]:
-    """The saved filters, by name. A damaged or misplaced file is left out, with a warning."""
+    """The saved filters, by name. A misplaced file or a bad header gets a warning instead."""
     summaries = []
     for path in filter_dir().glob(f"*{SUFFIX}"):
         try:
