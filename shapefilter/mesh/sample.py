@@ -6,6 +6,7 @@ import numpy as np
 
 from shapefilter.jit import compiled, vectorised
 from shapefilter.mesh import Mesh
+from shapefilter.mesh.normals import area_vector
 from shapefilter.mesh.up import up_vector
 
 POINTS = 16_384
@@ -116,15 +117,6 @@ VIEWS = _view_frames()
 
 
 @compiled
-def _area_vector(vertices: np.ndarray, a: int, b: int, c: int) -> tuple[float, float, float]:
-    """Twice the triangle's area, along its normal."""
-    ux, vx = vertices[b, 0] - vertices[a, 0], vertices[c, 0] - vertices[a, 0]
-    uy, vy = vertices[b, 1] - vertices[a, 1], vertices[c, 1] - vertices[a, 1]
-    uz, vz = vertices[b, 2] - vertices[a, 2], vertices[c, 2] - vertices[a, 2]
-    return uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
-
-
-@compiled
 def _draw(
     vertices: np.ndarray, faces: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
@@ -132,7 +124,7 @@ def _draw(
     ends = np.empty(len(faces))
     total = 0.0
     for face in range(len(faces)):
-        x, y, z = _area_vector(vertices, faces[face, 0], faces[face, 1], faces[face, 2])
+        x, y, z = area_vector(vertices, faces[face, 0], faces[face, 1], faces[face, 2])
         total += np.sqrt(x * x + y * y + z * z)
         ends[face] = total
     points, normals = np.empty((count, 3)), np.empty((count, 3))
@@ -143,7 +135,7 @@ def _draw(
         while ends[face] < position:
             face += 1
         a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        x, y, z = _area_vector(vertices, a, b, c)
+        x, y, z = area_vector(vertices, a, b, c)
         size = np.sqrt(x * x + y * y + z * z)
         normals[i, 0], normals[i, 1], normals[i, 2] = x / size, y / size, z / size
         reach = np.sqrt(max(0.0, 1 - (ends[face] - position) / size))

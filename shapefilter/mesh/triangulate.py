@@ -5,6 +5,7 @@ import numpy as np
 
 from shapefilter.jit import compiled
 from shapefilter.mesh import limits
+from shapefilter.mesh.normals import area_vector
 
 # A fan triangle may face backwards by this share of the face's area, as rounding makes it do.
 _BACKWARD_SHARE = 1e-7
@@ -46,14 +47,6 @@ def _planes(normals: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _cross(vertices: np.ndarray, a: int, b: int, c: int) -> tuple[float, float, float]:
-    x, y, z = vertices[a, 0], vertices[a, 1], vertices[a, 2]
-    ux, uy, uz = vertices[b, 0] - x, vertices[b, 1] - y, vertices[b, 2] - z
-    vx, vy, vz = vertices[c, 0] - x, vertices[c, 1] - y, vertices[c, 2] - z
-    return uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
-
-
-@compiled
 def _fans(
     vertices: np.ndarray,
     corners: np.ndarray,
@@ -71,7 +64,7 @@ def _fans(
         size = sizes[face]
         nx = ny = nz = 0.0
         for i in range(start + 1, start + size - 1):
-            x, y, z = _cross(vertices, corners[start], corners[i], corners[i + 1])
+            x, y, z = area_vector(vertices, corners[start], corners[i], corners[i + 1])
             nx, ny, nz = nx + x, ny + y, nz + z
         floor = -_BACKWARD_SHARE * (nx * nx + ny * ny + nz * nz)
         covered = False
@@ -81,7 +74,7 @@ def _fans(
                 last = hub + i + 2
                 a, b = corners[hub], corners[hub + i + 1]
                 c = corners[last if last < start + size else start]
-                x, y, z = _cross(vertices, a, b, c)
+                x, y, z = area_vector(vertices, a, b, c)
                 covered &= x * nx + y * ny + z * nz >= floor
                 row = start - 2 * face + i
                 triangles[row, 0], triangles[row, 1], triangles[row, 2] = a, b, c
