@@ -30,7 +30,7 @@ class Described:
     keys: list[str]  # the same for the same content and settings
     values: Any
     skipped: list[Skipped]
-    moments: np.ndarray | None = None  # (n, 6) `surface_moments`, which tell exact copies
+    moments: np.ndarray  # (n, 6) `surface_moments`, which tell exact copies
 
 
 def describe_shapes(inputs: Any, settings: Settings, work: Work) -> Described:

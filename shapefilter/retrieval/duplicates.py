@@ -91,7 +91,6 @@ class _Search:
     def __init__(self, pool: Described, rows: np.ndarray, tolerance: float) -> None:
         from scipy.spatial import KDTree
 
-        assert pool.moments is not None
         values = pool.values
         self.values, self.rows, self.by_moments = values, rows, KDTree(pool.moments[rows])
         self.radius, self.moment_radius = tolerance * np.array([RADIUS, MOMENT_RADIUS]) + _ROUNDING
