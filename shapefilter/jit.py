@@ -4,12 +4,16 @@ Machine code is cached beside the source or, where that is read-only, in the use
 """
 
 import hashlib
+import sys
+import warnings
 from collections.abc import Callable
 from functools import cache
+from multiprocessing import parent_process
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import event
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable)
@@ -43,7 +47,35 @@ def _compile(function: Function, **options: Any) -> Function:
         if is_jitted(value) or type(value) in (int, float)
     ]
     function.__qualname__ += "_" + hashlib.sha256(repr(inputs).encode()).hexdigest()[:8]
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+    dispatcher = njit(nogil=True, error_model="numpy", **options)(function)
+    try:
+        if is_jitted(dispatcher):
+            dispatcher.enable_caching()
+    except RuntimeError:
+        warnings.warn(
+            "No folder for compiled code can be written, so every run compiles again. "
+            "Set NUMBA_CACHE_DIR to one that can.",
+            stacklevel=1,
+        )
+    return cast(Function, dispatcher)
+
+
+class _FirstCompile(event.Listener):
+    """Tell a person at a terminal why nothing seems to happen."""
+
+    told = False
+
+    def on_start(self, started: event.Event) -> None:
+        ours = started.data["dispatcher"].py_func.__module__.startswith("shapefilter.")
+        if ours and not self.told and sys.stderr.isatty() and not parent_process():
+            self.told = True
+            print("Compiling, which happens only on first use.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompile())
 
 
 @cache

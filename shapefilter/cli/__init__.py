@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -24,9 +25,26 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+    app.callback()(_top_level)
     for name in _MODULES:
         app.add_typer(import_module(f"{__name__}.{name}").commands)
     return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("shapefilter", version("shapefilter"))
+        raise typer.Exit
+
+
+def _top_level(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Options that come before any command."""
 
 
 def main() -> None:
@@ -39,7 +57,8 @@ def main() -> None:
     try:
         build_app()(prog_name="shapefilter", windows_expand_args=False)
     except (ShapefilterError, OSError) as error:
-        _complain("Error", error)
+        path = getattr(error, "filename", None)
+        _complain("Error", f"{path}: {getattr(error, 'strerror', error)}" if path else error)
         sys.exit(1)
 
 

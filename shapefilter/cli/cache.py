@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, Typer
 
 from shapefilter.cli import options
+from shapefilter.errors import ShapefilterError
 from shapefilter.text import counted, printable
 
 if TYPE_CHECKING:
@@ -64,7 +65,10 @@ def clear(
     from shapefilter.retrieval.index.writing import delete
     from shapefilter.storage.cache import Cache
 
-    print(f"Deleted {_amount(Cache(cache_dir).clear())}.")
+    cache = Cache(cache_dir)
+    print(f"Deleted {_amount(cache.clear())}.")
+    if left := cache.entries():
+        raise ShapefilterError(f"{_amount(left)} in {cache.root} could not be deleted.")
     for store in Store.all(cache_dir):
         what = f"the index for --up {store.up} ({_size(store.size())})"
         if index:

@@ -43,7 +43,7 @@ def demo(
     reports = {query: folder / f"{path.name}.html" for query, path in examples.items()}
     for report in reports.values():
         check_report_path(report)
-    note("Generating and ranking shapes. The very first run also compiles, so it takes longer.")
+    note("Generating and ranking shapes.")
     _generate(shapes, examples)
 
     from shapefilter.report.page import write_report
@@ -73,7 +73,7 @@ def demo(
 
 
 def _shape_path(shapes: Path, kind: str, seed: int) -> Path:
-    return shapes / kind / f"{kind.partition('.')[2]}_{seed}.obj"
+    return shapes / kind / f"{kind}_{seed:03}.obj"
 
 
 def _generate(shapes: Path, examples: dict[str, Path]) -> None:

@@ -75,15 +75,7 @@ def evaluate(
         progress=True,
         scheduler=scheduler,
     )
-    if style is options.Format.table:
-        print(Result(job.blocks(evaluation)), flush=True)
-    else:
-        table = tables.all_figures(evaluation)
-        as_json = style is options.Format.json
-        print(evaluation.to_json() if as_json else csv_text([table.columns, *table.rows]).rstrip())
-        for line in evaluation.notes:
-            note(line)
-    if output:
+    if output:  # before printing, which `| head` may cut short
         job.save(evaluation, output)
         for path in output.files:
             note(f"Wrote {path}")
@@ -92,3 +84,11 @@ def evaluate(
 
         write_evaluation_report(report, evaluation, workers=workers, progress=True)
         note(f"Wrote {report}")
+    if style is options.Format.table:
+        print(Result(job.blocks(evaluation)), flush=True)
+    else:
+        table = tables.all_figures(evaluation)
+        as_json = style is options.Format.json
+        print(evaluation.to_json() if as_json else csv_text([table.columns, *table.rows]).rstrip())
+        for line in evaluation.notes:
+            note(line)

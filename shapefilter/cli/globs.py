@@ -3,10 +3,14 @@
 Otherwise `--unlike bad/*.obj` would mean one counter-example, and many examples or candidates.
 """
 
+from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from typer.core import TyperCommand
+
+from shapefilter.errors import ShapefilterError
 
 _LISTS = ("--like", "--unlike", "--among")
 
@@ -43,9 +47,30 @@ class ListOptions(TyperCommand):
         return words, positionals
 
 
-class SiblingOptions(ListOptions):
-    """For `rank`, whose candidates may stand anywhere: only files beside an example join it."""
+class ExampleOptions(ListOptions):
+    """For `rank`: the files that follow an example are examples too, if candidates remain."""
 
     def belongs(self, word: str, value: str, positionals: int) -> bool:
-        first, other = Path(value), Path(word)
-        return first.is_file() and other.is_file() and first.parent == other.parent
+        return Path(value).is_file() and Path(word).is_file()
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for option, (first, *rest) in [] if self._regrouped(args)[1] else _runs(args):
+            # Only loose files follow, so all but the first are candidates, unless two globs met.
+            beside = [Path(word).parent == Path(first).parent for word in rest]
+            if any(beside[:1]) and not all(beside) and first not in rest:
+                raise ShapefilterError(
+                    f"Cannot tell where the files of {option} end and the candidates start. "
+                    "Put the candidates first."
+                )
+        return super().parse_args(ctx, args)
+
+
+def _runs(args: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each list option with the words that follow it."""
+    for at, option in enumerate(args):
+        if option in _LISTS and (values := list(takewhile(_is_value, args[at + 1 :]))):
+            yield option, values
+
+
+def _is_value(word: str) -> bool:
+    return not word.startswith("-")

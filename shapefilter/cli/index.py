@@ -7,6 +7,7 @@ from typer import Option, Typer
 
 from shapefilter.cli import options
 from shapefilter.cli.output import note, print_rows
+from shapefilter.errors import ShapefilterError
 from shapefilter.text import counted
 
 commands = Typer()
@@ -39,6 +40,8 @@ def index(
         scheduler=scheduler,
         progress=True,
     )
+    if update.skipped and not update.shapes:
+        raise ShapefilterError("None of the candidates could be used.")
     print(
         f"Indexed {counted(update.shapes, 'shape')}: {update.described} new or changed, "
         f"{update.recognised} renamed or copied, {update.unchanged} unchanged. "

@@ -1,5 +1,6 @@
 """Making and managing filters: shapefilter learn, and most of shapefilter filters"""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,6 +43,8 @@ def learn(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Save a named filter, learned from a few examples."""
+    if Path(name).suffix and os.path.isfile(name):  # noqa: PTH113 (pathlib's can raise)
+        raise ShapefilterError(f"{name} is a file. The first word is the filter's name: any text.")
     if not examples:
         raise ShapefilterError("Give at least one example, after the name and before any option.")
     from shapefilter.retrieval.filters import library

@@ -31,7 +31,9 @@ LearnedUp = Annotated[
     str | None, Option(metavar="AXIS", help="These meshes' up axis. [default: as when learned]")
 ]
 MethodOption = Annotated[Method, Option(help="'paper' is the published method, as written.")]
-FormatOption = Annotated[Format, Option("--format", help="How to print the results.")]
+FormatOption = Annotated[
+    Format, Option("--format", case_sensitive=False, help="How to print the results.")
+]
 Report = Annotated[
     Path | None, Option(metavar="FILE.html", help="Also write a page with pictures of the result.")
 ]

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from shapefilter.cli.options import Format
+from shapefilter.errors import ShapefilterError
 from shapefilter.text import csv_text, json_text, printable
 
 if TYPE_CHECKING:
@@ -47,6 +48,8 @@ def records(ranking: "Ranking") -> Iterator[tuple[str, float, bool]]:
 
 def print_ranking(ranking: "Ranking", style: Format) -> None:
     """Print the rows, best first. Write files before this, as `| head` may end the run here."""
+    if ranking.skipped and not ranking.sources:
+        raise ShapefilterError("None of the candidates could be used.")
     if style is not Format.table:
         print_rows(ranking.COLUMNS, records(ranking), style)
         return

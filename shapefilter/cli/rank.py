@@ -5,13 +5,14 @@ from typing import Annotated
 from typer import Option, Typer
 
 from shapefilter.cli import options
-from shapefilter.cli.globs import SiblingOptions
+from shapefilter.cli.globs import ExampleOptions
 from shapefilter.cli.output import note, print_ranking
+from shapefilter.text import counted
 
 commands = Typer()
 
 
-@commands.command(cls=SiblingOptions)
+@commands.command(cls=ExampleOptions)
 def rank(
     candidates: options.Candidates,
     like: Annotated[
@@ -53,6 +54,12 @@ def rank(
         workers=workers,
         scheduler=scheduler,
         progress=True,
+    )
+    note(
+        f"Ranked {counted(len(ranking.sources), 'shape')} against "
+        f"{counted(len(ranking.examples), 'example')}"
+        + f" and {counted(len(ranking.counter_examples), 'counter-example')}" * bool(unlike)
+        + "."
     )
     if report:
         words = ["shapefilter", "rank", *candidates, "--up", up, "--method", method.value]

@@ -10,7 +10,7 @@ commands = Typer()
 
 @commands.command()
 def run(
-    file: Annotated[Path, Argument(help="A pipeline file, such as pipelines/rank.toml.")],
+    file: Annotated[Path, Argument(help="A pipeline file, like those in a clone's pipelines/.")],
     overrides: Annotated[
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="Change one setting. Repeat it for each."),

@@ -11,7 +11,7 @@ from shapefilter.evaluation.queries import Draw
 from shapefilter.progress import progress_bar
 from shapefilter.retrieval.describing import Described
 from shapefilter.retrieval.settings import Settings, Work
-from shapefilter.retrieval.workers import local_processes
+from shapefilter.retrieval.workers import local_processes, starting_processes
 from shapefilter.storage.cache import Cache
 from shapefilter.threads import one_thread
 
@@ -56,7 +56,9 @@ def run_trials(
         while job:
             batch, task = job
             tasks = (delayed(task)(batch[at : at + size]) for at in range(0, len(batch), size))
-            for done in parallel(tasks):
+            with starting_processes():
+                results = parallel(tasks)
+            for done in results:
                 trials += done
                 advance(len(done))
             job = next(batches, None)

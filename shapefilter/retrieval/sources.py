@@ -4,6 +4,7 @@ import hashlib
 import os
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -72,7 +73,17 @@ def gather(inputs: Any) -> list[Source]:
 
 def listed(inputs: Any) -> list[Any]:
     """One input or many, as a list."""
-    return [inputs] if _is_one_shape(inputs) else list(inputs)
+    if _is_one_shape(inputs):
+        return [inputs]
+    return list(inputs if isinstance(inputs, Sequence) else map(_snapshot, inputs))
+
+
+def _snapshot(item: Any) -> Any:
+    """A generator may write its next mesh into the same arrays. A bad mesh is reported later."""
+    if not isinstance(item, str | os.PathLike | MeshFile | Held):
+        with suppress(MeshError):
+            return as_mesh(item)
+    return item
 
 
 def _is_one_shape(inputs: Any) -> bool:

@@ -1,5 +1,6 @@
 """Run one function over many shapes, on every core or on a cluster, whatever any one does."""
 
+import multiprocessing.resource_tracker
 import os
 import signal
 import threading
@@ -7,7 +8,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,23 @@ def map_shapes(
 def local_processes() -> dict[str, Any]:
     """Options of `joblib.Parallel` for workers on this machine that end with their parent."""
     return {"backend": "loky", "initializer": _serve, "initargs": (os.getpid(),)}
+
+
+@contextmanager
+def starting_processes() -> Iterator[None]:
+    """Hold Ctrl-C back meanwhile. Workers inherit that, and so print no traceback as they start."""
+    if os.name != "posix":
+        yield
+        return
+    from joblib.externals.loky.backend import resource_tracker
+
+    for tracker in (resource_tracker, multiprocessing.resource_tracker):
+        tracker.ensure_running()  # Starting one lets the signal through again.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def cause_of(error: Exception) -> str:
@@ -168,7 +186,8 @@ def _dispatch(
         count, batch_size=1, max_nbytes=None, return_as="generator_unordered", **options
     )
     with suppress(BrokenExecutor):
-        outputs = parallel(tasks())
+        with starting_processes():
+            outputs = parallel(tasks())
         try:
             for results in outputs:
                 for i, result in results:

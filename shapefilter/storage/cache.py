@@ -5,6 +5,7 @@ import io
 import os
 import re
 import time
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -99,8 +100,13 @@ class Cache:
         joblib.dump(value, buffer)
         content = buffer.getvalue()
         checksum = _checksum(key, content)
-        with suppress(OSError), atomic_write(self._path(key), durable=False) as file:
-            file.write(checksum + content)
+        try:
+            with atomic_write(self._path(key), durable=False) as file:
+                file.write(checksum + content)
+        except OSError as error:  # Python shows a warning with the same text only once.
+            problem = f"Nothing more can be cached in {self.root.parent}: {error.strerror}."
+            warnings.warn(problem, stacklevel=1)
+            return
         # The checksum serves as a die, so that all runs together prune about once for each
         # 1/32 of the limit that they write, with no count to share.
         if int.from_bytes(checksum[:4]) * self.limit < 2**32 * _CHECKS_PER_LIMIT * len(content):

@@ -36,6 +36,10 @@ def atomic_write(path: str | os.PathLike, *, durable: bool = True) -> Iterator[B
                 file.flush()
                 os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.filename in (None, str(partial)):
+            error.filename, error.filename2 = str(path), None
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

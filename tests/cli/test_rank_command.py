@@ -24,7 +24,6 @@ def test_a_glob_that_the_shell_expanded_gives_only_examples(shapes):
     assert len(expected) == 8
     assert ranked(pool, "--like", *low[:3]) == expected
     assert ranked("--like", *low[:3], pool) == expected
-    assert ranked("--like", *low[:3], *sorted(pool.iterdir())) == expected
 
 
 def test_files_after_an_example_are_candidates_if_nothing_else_is(shapes):
@@ -63,3 +62,40 @@ def test_the_report_is_written_even_if_the_reader_of_the_rows_leaves(shapes, tmp
     with os.fdopen(writer, "wb") as pipe:
         subprocess.run([sys.executable, "-m", "shapefilter", *words], stdout=pipe)
     assert second.name in report.read_text(encoding="utf-8")
+
+
+def test_a_glob_may_span_folders(shapes):
+    firsts = sorted(shapes.glob("chair.*/*000.obj"))
+    assert ranked(shapes, "--like", *firsts) == ranked(
+        shapes, "--like", shapes / "chair.*/*000.obj"
+    )
+    chairs = sorted(shapes.glob("chair.*/*.obj"))
+    assert len(ranked("--like", chairs[0], *chairs)) == len(chairs)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("rank --like chair.low/*00[01].obj chair.tall/*.obj", "Put the candidates first"),
+        ("learn chair.low/*.obj", "The first word is the filter's name"),
+    ],
+)
+def test_ambiguous_words_are_refused(shapes, words, message):
+    expanded = [str(x) for word in words.split() for x in sorted(shapes.glob(word)) or [word]]
+    assert message in str(CliRunner().invoke(build_app(), expanded).exception)
+
+
+@pytest.mark.filterwarnings("ignore:Skipped")
+def test_a_run_with_no_usable_candidate_fails(shapes, tmp_path):
+    (tmp_path / "empty.obj").touch()
+    for words in (["rank", tmp_path, "--like", shapes / "chair.low"], ["index", tmp_path]):
+        words += ["--cache-dir", tmp_path / "cache"]
+        result = CliRunner().invoke(build_app(), list(map(str, words)))
+        assert "None of the candidates" in str(result.exception)
+
+
+def test_evaluate_writes_its_files_though_nobody_reads_its_output(shapes, tmp_path):
+    words = ["evaluate", shapes, "--draws", "1", "--out", tmp_path]
+    with subprocess.Popen([sys.executable, "-m", "shapefilter", *words], stdout=-1) as run:
+        run.stdout.close()
+    assert (tmp_path / "evaluation.json").exists()

@@ -150,3 +150,23 @@ def test_one_worker_keeps_the_exact_kernels_on_the_calling_thread(shapes, monkey
     files = sorted((shapes / "chair.low").iterdir())
     shapefilter.rank(files[:2], files[2:4], False, method="paper", workers=1)
     assert threads == {threading.get_ident()}
+
+
+def test_a_generator_may_reuse_its_arrays():
+    chair = generate("chair.low")
+
+    def stretched():
+        vertices = chair.vertices.copy()
+        for _ in range(3):
+            yield vertices, chair.faces
+            vertices[:, 1] *= 1.5
+
+    assert (np.diff(shapefilter.rank(chair, stretched()).all_scores) < -0.05).all()
+
+
+def test_an_unusable_cache_is_named_and_changes_nothing(shapes, tmp_path):
+    like, rest = split(shapes, "chair.low", 1)
+    (tmp_path / "file").touch()
+    with pytest.warns(UserWarning, match="Nothing more can be cached"):
+        ranking = shapefilter.rank(like, rest[:3], tmp_path / "file")
+    assert table(ranking) == table(shapefilter.rank(like, rest[:3], False))

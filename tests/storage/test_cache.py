@@ -49,6 +49,7 @@ def test_an_entry_under_another_name_is_a_miss(tmp_path):
     assert cache.get(second) is None
 
 
+@pytest.mark.filterwarnings("ignore:Nothing more can be cached")
 def test_a_folder_that_cannot_be_written_only_loses_the_entry(tmp_path):
     (tmp_path / "file").touch()
     cache = Cache(tmp_path / "file")

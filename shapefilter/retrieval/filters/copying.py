@@ -78,6 +78,8 @@ def _copy(mesh: MeshFile, folder: Path) -> Copy:
             except FileExistsError:  # Another run took a name in the meantime.
                 if _fits(plan):
                     continue
+            except OSError as error:
+                raise ShapefilterError(f"Cannot copy {original} to {target}: {error}") from error
         plan, spare = spare, next(plans)
 
 
