@@ -22,31 +22,65 @@ from shapefilter.kernels.dictionary import (
     VERTEX_BANDWIDTHS,
 )
 from shapefilter.kernels.paths import PER_LENGTH, Bag
+from shapefilter.reeb.graphs import LABELS
 
 _SETTINGS = len(BANDWIDTHS)
 _WIDEST_VERTEX, _WIDEST_EDGE = VERTEX_BANDWIDTHS[0], EDGE_BANDWIDTHS[0]
 _WIDEST_PATH = PATH_BANDWIDTHS[0]
-_LENGTHS = np.array(MAX_LENGTHS) - 1
+_SHORTEST = MAX_LENGTHS[0]
+_COLUMNS = 2 * PER_LENGTH
 
 
 def raw_entries(first: Sequence[Bag], second: Sequence[Bag]) -> np.ndarray:
     """(216,) values between two shapes' six bags, before they are scaled to a unit diagonal."""
-    sums = np.array([_sums_by_length(*a, *b) for a, b in zip(first, second, strict=True)])
-    return sums.cumsum(2)[:, :, _LENGTHS].ravel()
+    entries = np.empty((len(first), _SETTINGS, len(MAX_LENGTHS)), np.float32)
+    for mine, other, out in zip(first, second, entries, strict=True):
+        _bag_kernels(*mine, *other, out)
+    return entries.ravel()
+
+
+@vectorised
+def _small_exp(x: np.float32) -> np.float32:
+    """exp(x) for |x| <= 1/4, to single precision. Unlike the library's, it vectorises."""
+    value = np.float32(1 / 24) + x * (np.float32(1 / 120) + x * np.float32(1 / 720))
+    value = np.float32(1 / 2) + x * (np.float32(1 / 6) + x * value)
+    return np.float32(1) + x * (np.float32(1) + x * value)
+
+
+@vectorised
+def _decay(x: np.float32) -> np.float32:
+    """exp(-x) for x >= 0, to about 1e-6."""
+    value = _small_exp(np.float32(0.25) - min(x, np.float32(16)) * np.float32(1 / 32))
+    for _ in range(5):
+        value *= value
+    return value * np.float32(np.exp(-8))
 
 
 @vectorised
 def _path_kernel(product: np.float32) -> np.float32:
-    """exp((product - 1) / widest bandwidth), by a series that is exact in float32 on this range."""
-    x = (product - np.float32(1)) * np.float32(1 / _WIDEST_PATH)
-    value = np.float32(1)
-    for order in range(8, 0, -1):
-        value = np.float32(1) + value * x * np.float32(1 / order)
-    return value
+    """k(h, h') at the widest path bandwidth."""
+    centred = (product - np.float32(0.5)) * np.float32(1 / _WIDEST_PATH)
+    return _small_exp(centred) * np.float32(np.exp(-0.5 / _WIDEST_PATH))
 
 
 @vectorised
-def _sums_by_length(
+def _vertex_table(labels: np.ndarray, other_labels: np.ndarray) -> np.ndarray:
+    """(nodes, other nodes) k_v at the widest bandwidth."""
+    table = np.empty((len(labels), len(other_labels)), np.float32)
+    for a in range(len(labels)):
+        for b in range(len(other_labels)):
+            squared = np.float32(0)
+            for k in range(LABELS):
+                squared += (labels[a, k] - other_labels[b, k]) ** 2
+            table[a, b] = squared * np.float32(0.5 / _WIDEST_VERTEX)
+    flat = table.reshape(-1)
+    for k in range(len(flat)):
+        flat[k] = _decay(flat[k])
+    return table
+
+
+@vectorised
+def _bag_kernels(
     labels: np.ndarray,
     paths: np.ndarray,
     steps: np.ndarray,
@@ -57,47 +91,62 @@ def _sums_by_length(
     other_steps: np.ndarray,
     other_weights: np.ndarray,
     other_starts: np.ndarray,
-) -> np.ndarray:
-    """(bandwidths, lengths) sums. Each narrower bandwidth is a power of the widest one's value."""
-    vertex_table = np.empty((len(labels), len(other_labels)), np.float32)
-    for a in range(len(labels)):
-        for b in range(len(other_labels)):
-            squared = np.float32(0)
-            for k in range(labels.shape[1]):
-                squared += (labels[a, k] - other_labels[b, k]) ** 2
-            vertex_table[a, b] = np.exp(-squared / np.float32(2 * _WIDEST_VERTEX))
-
-    sums = np.zeros((_SETTINGS, LONGEST))
-    most = 2 * PER_LENGTH**2
-    on_vertices, on_edges = np.empty(most, np.float32), np.empty(most, np.float32)
-    shares = np.empty(most, np.float32)
+    out: np.ndarray,
+) -> None:
+    """Fill `out` (bandwidths, maximum lengths). Each pair of paths is one place in long arrays."""
+    table = _vertex_table(labels, other_labels)
+    nodes = np.empty((LONGEST, _COLUMNS), np.uint32)
+    floats = np.empty((LONGEST, _COLUMNS), np.float32)  # edge labels, and last the weights
+    pairs = np.empty((3, PER_LENGTH * _COLUMNS), np.float32)
+    sums = np.zeros(_SETTINGS, np.float32)
     for last in range(LONGEST):
-        pairs = 0
+        # The other bag's paths as columns, both ways. Reversing both paths changes nothing.
+        columns, ways = np.uint32(0), min(last + 1, 2)
+        for b in range(other_starts[last], other_starts[last + 1]):
+            for backwards in range(ways):
+                for i in range(last + 1):
+                    nodes[i, columns] = other_paths[b, last - i if backwards else i]
+                for i in range(last):
+                    floats[i, columns] = other_steps[b, last - 1 - i if backwards else i]
+                floats[LONGEST - 1, columns] = other_weights[b] / ways
+                columns += np.uint32(1)
+        at = np.uint32(0)
         for a in range(starts[last], starts[last + 1]):
-            for b in range(other_starts[last], other_starts[last + 1]):
-                for backwards in (False, True):  # reversing both paths changes nothing
-                    product, squared = np.float32(1), np.float32(0)
-                    for i in range(last + 1):
-                        j = last - i if backwards else i
-                        product *= vertex_table[paths[a, i], other_paths[b, j]]
-                    for i in range(last):
-                        j = last - 1 - i if backwards else i
-                        squared += (steps[a, i] - other_steps[b, j]) ** 2
-                    on_vertices[pairs] = product
-                    on_edges[pairs] = np.exp(-squared / np.float32(2 * _WIDEST_EDGE))
-                    shares[pairs] = weights[a] * other_weights[b] * np.float32(0.5)
-                    pairs += 1
-        for row in range(0, _SETTINGS, 4):
-            a0 = a1 = a2 = a3 = np.float32(0)
-            for pair in range(pairs):
-                vertex, edge, share = on_vertices[pair], on_edges[pair], shares[pair]
-                wide = _path_kernel(vertex * edge)
-                narrow = _path_kernel(vertex * (edge * edge) * (edge * edge))
-                a0 += share * wide
-                a1 += share * (wide * wide) * (wide * wide)
-                a2 += share * narrow
-                a3 += share * (narrow * narrow) * (narrow * narrow)
-                on_vertices[pair] = vertex * vertex
-            sums[row, last], sums[row + 1, last] = a0, a1
-            sums[row + 2, last], sums[row + 3, last] = a2, a3
-    return sums
+            weight = weights[a]
+            for b in range(columns):
+                pairs[0, at + b], pairs[1, at + b] = 1, 0
+                pairs[2, at + b] = weight * floats[LONGEST - 1, b]
+            for i in range(last + 1):
+                node = np.uint32(paths[a, i])
+                for b in range(columns):
+                    pairs[0, at + b] *= table[node, nodes[i, b]]
+            for i in range(last):
+                step = steps[a, i]
+                for b in range(columns):
+                    pairs[1, at + b] += (step - floats[i, b]) ** 2
+            at += columns
+        _add_pairs(pairs[0, :at], pairs[1, :at], pairs[2, :at], sums)
+        for setting in range(_SETTINGS if last + 1 >= _SHORTEST else 0):
+            out[setting, last + 1 - _SHORTEST] = sums[setting]
+
+
+@vectorised
+def _add_pairs(
+    on_vertices: np.ndarray, on_edges: np.ndarray, shares: np.ndarray, sums: np.ndarray
+) -> None:
+    """From products of k_v and squared edge distances. A narrower bandwidth is a higher power."""
+    for pair in range(len(shares)):
+        on_edges[pair] = _decay(on_edges[pair] * np.float32(0.5 / _WIDEST_EDGE))
+    for row in range(0, _SETTINGS, 4):
+        a0 = a1 = a2 = a3 = np.float32(0)
+        for pair in range(len(shares)):
+            vertex, edge, share = on_vertices[pair], on_edges[pair], shares[pair]
+            wide = _path_kernel(vertex * edge)
+            narrow = _path_kernel(vertex * (edge * edge) * (edge * edge))
+            a0 += share * wide
+            a1 += share * (wide * wide) * (wide * wide)
+            a2 += share * narrow
+            a3 += share * (narrow * narrow) * (narrow * narrow)
+            on_vertices[pair] = vertex * vertex
+        for setting, total in enumerate((a0, a1, a2, a3)):
+            sums[row + setting] += total
