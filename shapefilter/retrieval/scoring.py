@@ -63,16 +63,11 @@ def _score_in_part(
     sample = descriptions[rows[:sampled]]
     with one_thread():
         first, _ = fit_matcher(examples, signs, sample, settings)
-        rest = rough_scores(first, descriptions, sample[:64])[rows[sampled:]]
-        best = np.argsort(-rest, kind="stable")[: settings.working_set - sampled]
-        chosen = np.r_[:sampled, sampled + np.sort(best)]
-        counts = np.where(chosen < sampled, (len(rows) - len(best)) / sampled, 1)
-        working = descriptions[rows[chosen]]
-        full = _score_in_full(examples, signs, working, counts, settings)
-        assert full.matcher is not None
-        rough = rough_scores(full.matcher, descriptions, working[:: max(1, len(working) // 64)])[
-            rows
-        ]
+        rough = rough_scores(first, descriptions, sample[:64])[rows]
+    best = np.argsort(-rough[sampled:], kind="stable")[: settings.working_set - sampled]
+    chosen = np.r_[:sampled, sampled + np.sort(best)]
+    counts = np.where(chosen < sampled, (len(rows) - len(best)) / sampled, 1)
+    full = _score_in_full(examples, signs, descriptions[rows[chosen]], counts, settings)
     values = np.interp(rough, np.sort(rough[chosen]), np.sort(full.values))
     values += np.minimum(rough - rough[chosen].min(), 0)  # no ties below the lowest of those
     values[chosen] = full.values
