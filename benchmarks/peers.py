@@ -83,11 +83,11 @@ def d2(mesh: Mesh) -> np.ndarray:
 
 
 def shapedna(mesh: Mesh) -> np.ndarray:
-    """The 20 lowest non-zero Laplace-Beltrami eigenvalues of a closed mesh, scaled by its area."""
+    """Square roots of a closed mesh's 20 lowest eigenvalues, scaled by its area and their rank."""
     from lapy import Solver, TriaMesh
 
     surface = TriaMesh(mesh.vertices, mesh.faces)
-    return Solver(surface).eigs(k=21)[0][1:] * surface.area()
+    return np.sqrt(Solver(surface).eigs(k=21)[0][1:] * surface.area() / np.arange(1, 21))
 
 
 def main() -> None:

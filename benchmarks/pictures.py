@@ -37,7 +37,7 @@ def save_small(source, name):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         shapefilter(folder, "demo", ".")
-        shapefilter(folder, "inspect", "shapes/humanoid.arms_up/arms_up_2.obj")
+        shapefilter(folder, "inspect", "shapes/humanoid.arms_up/humanoid.arms_up_002.obj")
         save_small(screenshot(Path(folder, "standing-humanoid.html")), "result.png")
         save_small(Path(folder, "arms_up_2-reeb.png"), "inspect.png")
 

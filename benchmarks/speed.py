@@ -54,6 +54,7 @@ def peers(folder: Path, scratch: Path) -> None:
 
 
 def gram_entry(paths: list[Path]) -> None:
+    """By this thread's time: BLAS threads spin on for a while after the shapes are analysed."""
     from grakel import Graph, GraphHopper
 
     from shapefilter.kernels.dictionary import PATH_KERNELS
@@ -66,19 +67,19 @@ def gram_entry(paths: list[Path]) -> None:
     bags = [[bag_of_paths(graph) for graph in graphs] for graphs in shapes]
     pairs = list(combinations(range(len(shapes)), 2))
     raw_entries(bags[0], bags[0])
-    start = time.process_time()
+    start = time.thread_time()
     for i, j in pairs * 10:
         raw_entries(bags[i], bags[j])
-    ours = (time.process_time() - start) / (10 * len(pairs) * len(PATH_KERNELS))
+    ours = (time.thread_time() - start) / (10 * len(pairs) * len(PATH_KERNELS))
 
     theirs = 0.0
     for graphs in zip(*shapes, strict=True):
         hopper = GraphHopper(kernel_type=("gaussian", 1 / 128))
         hopper.fit([Graph(g.adjacent.astype(float), dict(enumerate(g.labels))) for g in graphs])
-        start = time.process_time()
+        start = time.thread_time()
         for i, j in pairs:
             hopper.pairwise_operation(hopper.X[i], hopper.X[j])
-        theirs += (time.process_time() - start) / (6 * len(pairs))
+        theirs += (time.thread_time() - start) / (6 * len(pairs))
     print(
         f"One exact Gram entry of one kernel: {ours * 1e6:.2f} microseconds. "
         f"A GraphHopper pair: {theirs * 1e6:.0f}, or {theirs / ours:.0f}x."

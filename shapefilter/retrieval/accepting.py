@@ -88,7 +88,22 @@ def match_chances(scores: np.ndarray, level: float) -> np.ndarray:
 
 
 def settle(scores: np.ndarray, threshold: float) -> float:
-    """Move the cut into the gap, where the scores form two clear groups that it nearly parts."""
+    """Move the cut into a gap in the scores, where there is a clear one nearby."""
+    return _past_stragglers(scores, _between_groups(scores, threshold))
+
+
+def _past_stragglers(scores: np.ndarray, threshold: float) -> float:
+    """Accept what falls just short of the cut, if a wide gap parts it from all the rest."""
+    ordered = np.sort(scores)
+    gaps, above = np.diff(ordered), ordered[1:]
+    fitting = (above > 0.7 * threshold) & (above < threshold) & (gaps > 0.5 * threshold)
+    if not fitting.any() or ordered[-1] < threshold:
+        return threshold
+    return float((above - gaps / 2)[fitting][-1])
+
+
+def _between_groups(scores: np.ndarray, threshold: float) -> float:
+    """The midpoint, where the scores form two clear groups that the cut nearly parts."""
     cut = threshold
     for _ in range(6):
         above, below = scores[scores >= cut], scores[scores < cut]

@@ -5,6 +5,7 @@ from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 from shapefilter.kernels.describe import describe
 from shapefilter.kernels.dictionary import ALGORITHM, BLOCKS, KERNELS
 from shapefilter.retrieval import background
+from shapefilter.retrieval.accepting import settle
 from shapefilter.retrieval.conditioning import Whitener, embed, per_kernel
 from shapefilter.retrieval.diffusion import diffusion_rows
 from shapefilter.retrieval.scoring import score_pool
@@ -108,3 +109,11 @@ def test_the_shipped_background_is_what_the_code_would_make():
     fresh = described(KINDS[::4], background.SEEDS[:1])
     # Another processor rounds differently, which can move a cell of a shape's surface graph.
     assert np.median(np.abs(fresh.astype(int) - shipped[: len(KINDS) : 4]).mean(1)) < 0.5
+
+
+def test_the_cut_moves_into_a_clear_gap_only():
+    assert settle(np.array([0.6, 0.5, 0.35, 0.05, 0.0]), 0.38) == pytest.approx(0.2)
+    assert settle(np.array([0.6, 0.5, 0.35, 0.25, 0.15]), 0.38) == 0.38
+    assert settle(np.array([0.35, 0.05, 0.0]), 0.38) == 0.38
+    two_groups = np.r_[np.linspace(0.3, 0.5, 20), np.linspace(-0.1, 0.1, 20)]
+    assert settle(two_groups, 0.4) == pytest.approx(0.2)
