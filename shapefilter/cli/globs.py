@@ -23,9 +23,13 @@ class ListOptions(TyperCommand):
         # A single folder or pattern before the examples is no expanded glob.
         return positionals > 1 or (positionals == 1 and Path(value).is_file())
 
+    def as_typed(self, args: list[str]) -> list[str]:
+        """The words to parse when regrouping would leave no positional."""
+        return args
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         words, positionals = self._regrouped(args)
-        return super().parse_args(ctx, words if positionals else args)
+        return super().parse_args(ctx, words if positionals else self.as_typed(args))
 
     def _regrouped(self, args: list[str]) -> tuple[list[str], int]:
         flags = {flag for each in self.params if getattr(each, "is_flag", 0) for flag in each.opts}
@@ -53,8 +57,8 @@ class ExampleOptions(ListOptions):
     def belongs(self, word: str, value: str, positionals: int) -> bool:
         return Path(value).is_file() and Path(word).is_file()
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        for option, (first, *rest) in [] if self._regrouped(args)[1] else _runs(args):
+    def as_typed(self, args: list[str]) -> list[str]:
+        for option, (first, *rest) in _runs(args):
             # Only loose files follow, so all but the first are candidates, unless two globs met.
             beside = [Path(word).parent == Path(first).parent for word in rest]
             if any(beside[:1]) and not all(beside) and first not in rest:
@@ -62,7 +66,7 @@ class ExampleOptions(ListOptions):
                     f"Cannot tell where the files of {option} end and the candidates start. "
                     "Put the candidates first."
                 )
-        return super().parse_args(ctx, args)
+        return args
 
 
 def _runs(args: list[str]) -> Iterator[tuple[str, list[str]]]:

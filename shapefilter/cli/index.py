@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from shapefilter.cli import options
-from shapefilter.cli.output import note, print_rows
-from shapefilter.errors import ShapefilterError
+from shapefilter.cli.output import check_any_usable, note, print_rows
 from shapefilter.text import counted
 
 commands = Typer()
@@ -40,8 +39,7 @@ def index(
         scheduler=scheduler,
         progress=True,
     )
-    if update.skipped and not update.shapes:
-        raise ShapefilterError("None of the candidates could be used.")
+    check_any_usable(update.shapes, len(update.skipped))
     print(
         f"Indexed {counted(update.shapes, 'shape')}: {update.described} new or changed, "
         f"{update.recognised} renamed or copied, {update.unchanged} unchanged. "

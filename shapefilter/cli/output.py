@@ -20,6 +20,12 @@ def note(text: object) -> None:
     print(printable(text), file=sys.stderr)
 
 
+def check_any_usable(usable: int, skipped: int) -> None:
+    """A run that skipped every candidate has failed."""
+    if skipped and not usable:
+        raise ShapefilterError("None of the candidates could be used.")
+
+
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], style: Format) -> None:
     """In a table, each cell stands at the right under its title, and the last is free text."""
     remaining = iter(rows)
@@ -48,8 +54,7 @@ def records(ranking: "Ranking") -> Iterator[tuple[str, float, bool]]:
 
 def print_ranking(ranking: "Ranking", style: Format) -> None:
     """Print the rows, best first. Write files before this, as `| head` may end the run here."""
-    if ranking.skipped and not ranking.sources:
-        raise ShapefilterError("None of the candidates could be used.")
+    check_any_usable(len(ranking.sources), len(ranking.skipped))
     if style is not Format.table:
         print_rows(ranking.COLUMNS, records(ranking), style)
         return

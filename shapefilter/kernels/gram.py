@@ -25,7 +25,7 @@ def gram_rows(
     """(216, rows, shapes) kernels with a unit diagonal. `keys` name the shapes' contents."""
     whole = cache.enabled and len(keys) <= WHOLE_SQUARE
     owners = range(len(keys)) if whole else rows
-    blocks = {keys[i]: _load(cache, keys[i]) for i in range(len(keys))}
+    blocks = {key: _load(cache, key) for key in keys}
     sizes = {key: len(block) for key, block in blocks.items()}
     pairs = {
         (i, j) if keys[i] <= keys[j] else (j, i)  # one order, so one rounding
@@ -67,9 +67,7 @@ def _computed(
     from joblib import Parallel, delayed
 
     def chunk(start: int) -> list[np.ndarray]:
-        return [
-            raw_entries(bags[i], bags[j]).astype(np.float32) for i, j in pairs[start : start + 256]
-        ]
+        return [raw_entries(bags[i], bags[j]) for i, j in pairs[start : start + 256]]
 
     parallel = Parallel(workers or -1, backend="threading", return_as="generator")
     return chain.from_iterable(parallel(map(delayed(chunk), range(0, len(pairs), 256))))

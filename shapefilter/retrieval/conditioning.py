@@ -29,7 +29,7 @@ class Whitener:
     maximum path lengths share one factor.
     """
 
-    factors: tuple[np.ndarray, ...]  # each (count, width, width)
+    factors: tuple[np.ndarray, ...]  # each (vectors, width, width)
 
     @classmethod
     def fit(cls, background: np.ndarray, weights: np.ndarray) -> "Whitener":
