@@ -1,11 +1,9 @@
 """Give an option all the words of a glob that the shell has expanded.
 
 Otherwise `--unlike bad/*.obj` would mean one counter-example, and many examples or candidates.
+The words alone decide, never what is on the disk.
 """
 
-from collections.abc import Iterator
-from itertools import takewhile
-from pathlib import Path
 from typing import Any
 
 from typer.core import TyperCommand
@@ -16,65 +14,49 @@ _LISTS = ("--like", "--unlike", "--among")
 
 
 class ListOptions(TyperCommand):
-    """For commands that start with a filter's name: words after a list option belong to it."""
-
-    def belongs(self, word: str, value: str, positionals: int) -> bool:
-        """Whether `word` continues the option with this `value`, after so many positionals."""
-        # A single folder or pattern before the examples is no expanded glob.
-        return positionals > 1 or (positionals == 1 and Path(value).is_file())
-
-    def as_typed(self, args: list[str]) -> list[str]:
-        """The words to parse when regrouping would leave no positional."""
-        return args
+    """The words after a list option belong to it, up to the next option or `--`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        words, positionals = self._regrouped(args)
-        return super().parse_args(ctx, words if positionals else self.as_typed(args))
-
-    def _regrouped(self, args: list[str]) -> tuple[list[str], int]:
         flags = {flag for each in self.params if getattr(each, "is_flag", 0) for flag in each.opts}
-        words, owner, value, positionals = list[str](), "", "", 0
+        words, further, positionals, owner = list[str](), list[int](), 0, ""
         remaining = iter(args)
         for word in remaining:
             if word == "--":
-                return [*words, word, *remaining], positionals + 1
-            if word.startswith("-"):
-                words.append(word)
-                value = "" if "=" in word or word in flags else next(remaining, "")
-                words += [value] if value else []
-                owner = word if word in _LISTS else ""
-            elif owner and self.belongs(word, value, positionals):
+                rest = list(remaining)
+                words, positionals = [*words, word, *rest], positionals + len(rest)
+            elif word.startswith("-"):
+                option, joined, _ = word.partition("=")
+                value = None if joined or option in flags else next(remaining, None)
+                words += [word] if value is None else [word, value]
+                owner = option if option in _LISTS else ""
+            elif owner:
+                further.append(len(words))
                 words += [owner, word]
             else:
                 words.append(word)
-                owner, positionals = "", positionals + 1
-        return words, positionals
+                positionals += 1
+        if further:
+            self.settle(words, further, positionals)
+        return super().parse_args(ctx, words)
+
+    def settle(self, words: list[str], further: list[int], positionals: int) -> None:
+        """Refuse lists that took what the command needs.
+
+        `further` has the place in `words` of each option that was repeated for a further word.
+        """
+        missing = [p for p in self.params if p.param_type_name == "argument" and p.required]
+        if missing := missing[positionals:]:
+            option, name = words[further[-1]], missing[0].name
+            raise ShapefilterError(
+                f"Cannot tell where the words of {option} end. Put the {name} first."
+            )
 
 
 class ExampleOptions(ListOptions):
-    """For `rank`: the files that follow an example are examples too, if candidates remain."""
+    """`rank --like a.obj folder` has one reading only, since there must be a candidate."""
 
-    def belongs(self, word: str, value: str, positionals: int) -> bool:
-        return Path(value).is_file() and Path(word).is_file()
-
-    def as_typed(self, args: list[str]) -> list[str]:
-        for option, (first, *rest) in _runs(args):
-            # Only loose files follow, so all but the first are candidates, unless two globs met.
-            beside = [Path(word).parent == Path(first).parent for word in rest]
-            if any(beside[:1]) and not all(beside) and first not in rest:
-                raise ShapefilterError(
-                    f"Cannot tell where the files of {option} end and the candidates start. "
-                    "Put the candidates first."
-                )
-        return args
-
-
-def _runs(args: list[str]) -> Iterator[tuple[str, list[str]]]:
-    """Each list option with the words that follow it."""
-    for at, option in enumerate(args):
-        if option in _LISTS and (values := list(takewhile(_is_value, args[at + 1 :]))):
-            yield option, values
-
-
-def _is_value(word: str) -> bool:
-    return not word.startswith("-")
+    def settle(self, words: list[str], further: list[int], positionals: int) -> None:
+        if not positionals and len(further) == 1:
+            del words[further[0]]
+        else:
+            super().settle(words, further, positionals)

@@ -57,7 +57,7 @@ def test_learn_filter_and_copy(shapes):
 def test_an_expanded_glob_stays_with_its_option(shapes):
     tall, low = files(shapes, "chair.tall"), files(shapes, "chair.low")
     run("learn", "a", *tall[:2], "--unlike", *low[:3], "--among", *low[3:], "--replace", tall[2])
-    run("learn", "b", "--among", shapes / "chair.low", *tall[:2])
+    run("learn", "b", *tall[:2], "--among", shapes / "chair.low")
     run("filters", "extend", "b", "--unlike", *low[:2], "--like", *tall[2:4])
     assert counts() == {"a": (3, 3, 5), "b": (4, 2, 6)}
     with pytest.raises(shapefilter.ShapefilterError, match="before any option"):

@@ -23,12 +23,21 @@ def test_a_glob_that_the_shell_expanded_gives_only_examples(shapes):
     expected = ranked(pool, "--like", low[0], "--like", low[1], "--like", low[2])
     assert len(expected) == 8
     assert ranked(pool, "--like", *low[:3]) == expected
-    assert ranked("--like", *low[:3], pool) == expected
+    assert ranked(pool, f"--like={low[0]}", *low[1:3]) == expected
+    assert ranked("--like", *low[:3], "--top", 8, pool) == expected
 
 
-def test_files_after_an_example_are_candidates_if_nothing_else_is(shapes):
-    low = sorted((shapes / "chair.low").iterdir())
-    assert ranked("--like", *low[:4]) == ranked(*low[1:4], "--like", low[0])
+def test_one_word_after_an_example_is_the_candidates_if_nothing_else_is(shapes):
+    low, pool = min((shapes / "chair.low").iterdir()), shapes / "chair.tall"
+    assert ranked("--like", low, pool) == ranked(pool, "--like", low)
+
+
+def test_folders_after_an_option_belong_to_it(shapes):
+    pool, like = shapes / "chair.low", min((shapes / "chair.low").iterdir())
+    first, second = shapes / "chair.tall", shapes / "humanoid.sitting"
+    found = ranked(pool, "--like", like, "--unlike", first, second)
+    assert len(found) == 8
+    assert found == ranked(pool, "--like", like, "--unlike", first, "--unlike", second)
 
 
 @pytest.mark.parametrize("style", ["table", "csv", "json"])
@@ -69,14 +78,16 @@ def test_a_glob_may_span_folders(shapes):
     assert ranked(shapes, "--like", *firsts) == ranked(
         shapes, "--like", shapes / "chair.*/*000.obj"
     )
-    chairs = sorted(shapes.glob("chair.*/*.obj"))
-    assert len(ranked("--like", chairs[0], *chairs)) == len(chairs)
 
 
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         ("rank --like chair.low/*00[01].obj chair.tall/*.obj", "Put the candidates first"),
+        ("rank --like a.obj b.obj folder", "Put the candidates first"),
+        ("rank --like a.obj b.obj --unlike=c.obj d.obj", "Put the candidates first"),
+        ("filter low --unlike a.obj folder", "Put the candidates first"),
+        ("learn low --among folder a.obj", "before any option"),
         ("learn chair.low/*.obj", "The first word is the filter's name"),
     ],
 )
