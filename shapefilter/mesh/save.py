@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapefilter.errors import unknown_choice
-from shapefilter.storage.files import atomic_write
+from shapefilter.storage.atomic import atomic_write
 
 
 def save_mesh(path: str | os.PathLike, vertices: ArrayLike, faces: ArrayLike) -> None:

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shapefilter.errors import ShapefilterError
-from shapefilter.storage.files import file_hash, write_text
+from shapefilter.storage.atomic import write_text
+from shapefilter.storage.files import file_hash
 from shapefilter.text import Table, csv_text, printable
 
 if TYPE_CHECKING:

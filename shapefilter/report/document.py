@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shapefilter.errors import ShapefilterError
-from shapefilter.storage.files import write_text
+from shapefilter.storage.atomic import write_text
 from shapefilter.text import printable
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, ScalarFormatter
 
 from shapefilter.errors import unknown_choice
-from shapefilter.storage.files import atomic_write
+from shapefilter.storage.atomic import atomic_write
 from shapefilter.text import printable
 
 FORMATS = ("pdf", "png", "svg")

@@ -19,7 +19,7 @@ from shapefilter.report.figures import new_figure, save_figure
 from shapefilter.report.legend import FUNCTION_TITLES, KIND_COLOURS
 from shapefilter.report.render import render, visible_points
 from shapefilter.report.view import View
-from shapefilter.storage.files import atomic_write
+from shapefilter.storage.atomic import atomic_write
 
 _CREATOR = "shapefilter inspect"
 _SIZE = 440

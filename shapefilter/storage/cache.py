@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from shapefilter.errors import ShapefilterError
-from shapefilter.storage.files import PARTIAL_SUFFIX, atomic_write
+from shapefilter.storage.atomic import PARTIAL_SUFFIX, atomic_write
 
 CacheDir = str | os.PathLike | Literal[False] | None
 FOLDER = "shapefilter-entries"

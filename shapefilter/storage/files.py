@@ -1,53 +1,21 @@
-"""Files that are whole or absent, and archives of arrays that carry a format version."""
+"""Archives of arrays that carry a format version, and the hash of a file."""
 
 import hashlib
 import json
 import os
-import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from shapefilter.errors import ShapefilterError
+from shapefilter.storage.atomic import atomic_write
 
 MAX_ARCHIVE_BYTES = 8 << 30
-PARTIAL_SUFFIX = ".partial"
 _HEADER = "__header__"
-
-
-@contextmanager
-def atomic_write(path: str | os.PathLike, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` only once it is complete.
-
-    `durable` also waits for the disk. Files that can be recomputed do without.
-    """
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
-    try:
-        with partial.open("xb") as file:
-            yield file
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        if error.filename in (None, str(partial)):
-            error.filename, error.filename2 = str(path), None
-        raise
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def write_text(path: str | os.PathLike, text: str) -> None:
-    """Write UTF-8 text atomically."""
-    with atomic_write(path) as file:
-        file.write(text.encode(errors="backslashreplace"))
 
 
 def file_hash(path: Path) -> str:

@@ -1,4 +1,5 @@
 import json
+import resource
 import shutil
 from pathlib import Path
 
@@ -124,3 +125,18 @@ def test_what_cannot_be_copied_is_refused(tmp_path):
         copy_accepted(accepting(file), file / "out")
     with pytest.raises(ShapefilterError, match="held in memory"):
         copy_accepted(accepting(load_mesh(file)), tmp_path / "out")
+
+
+def test_a_full_disk_leaves_no_empty_mesh_and_a_rerun_finishes(tmp_path):
+    out, ranking = tmp_path / "out", accepting(write(tmp_path / "m.obj", obj(2)))
+    write(out / f".{'0' * 32}.partial", "from a run that was killed")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5, before[1]))
+    try:
+        with pytest.raises(ShapefilterError, match="Cannot copy"):
+            copy_accepted(ranking, out)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert contents(out) == {}
+    copy_accepted(ranking, out)
+    assert contents(out) == {"m.obj": obj(2).encode()}

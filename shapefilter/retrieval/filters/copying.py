@@ -14,7 +14,7 @@ from shapefilter.mesh.formats import extension
 from shapefilter.retrieval.filters.assets import asset_files
 from shapefilter.retrieval.ranking import Ranking
 from shapefilter.retrieval.sources import content_key
-from shapefilter.storage.files import atomic_write
+from shapefilter.storage.atomic import atomic_write, sweep
 
 _Plan = dict[Path, Path]  # from each copy to its original; the mesh itself comes last
 
@@ -41,6 +41,7 @@ def copy_accepted(ranking: Ranking, folder: str | os.PathLike, subfolder: str = 
             raise ShapefilterError(f"{row.name} is held in memory, and has no file to copy.")
         meshes.append(row.source)
     (folder / subfolder).mkdir(parents=True, exist_ok=True)
+    sweep(folder / subfolder)
     # Among the candidates may be the copies of an earlier run, if the folder lies within theirs.
     return [
         _copy(mesh, folder / subfolder)
@@ -130,7 +131,6 @@ def _place(original: Path, copy: Path) -> bool:
     """False if the same bytes are there already. Other bytes raise `FileExistsError`."""
     if os.path.lexists(copy) and _fits({copy: original}):
         return False
-    with original.open("rb") as source, atomic_write(copy, durable=False) as file:
+    with original.open("rb") as source, atomic_write(copy, overwrite=False) as file:
         shutil.copyfileobj(source, file)
-        copy.touch(exist_ok=False)  # Claims the name, so that only this empty file is replaced.
     return True

@@ -20,7 +20,7 @@ from shapefilter.retrieval.index.stamps import Disk
 from shapefilter.retrieval.index.tables import MOMENTS, mapped
 from shapefilter.retrieval.sources import Source
 from shapefilter.storage.cache import CacheDir, cache_folder
-from shapefilter.storage.files import PARTIAL_SUFFIX
+from shapefilter.storage.atomic import PARTIAL_SUFFIX
 
 VERSION = 1
 FOLDER = "shapefilter-indexes"

@@ -15,7 +15,7 @@ from shapefilter.retrieval.index.computing import Reading
 from shapefilter.retrieval.index.stamps import NEVER
 from shapefilter.retrieval.index.store import Store, UnusableIndexError, indexed_folders, select
 from shapefilter.retrieval.index.tables import Descriptions, blocks
-from shapefilter.storage.files import PARTIAL_SUFFIX, atomic_write
+from shapefilter.storage.atomic import PARTIAL_SUFFIX, atomic_write
 
 _SAVE_SECONDS = 1
 _SAVE_READINGS = 2000
