@@ -10,7 +10,6 @@ rows. The third plants altered copies among generated shapes and among those of 
 
 import argparse
 import os
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -20,15 +19,6 @@ from pathlib import Path
 from timing import SHAPEFILTER, Run, meshes_in, run, show, start_table, write_generated
 
 # NumPy and shapefilter load inside the functions: a command starts with this process's memory.
-
-FILL_CACHE = """import sys
-from shapefilter.retrieval.describing import describe_shapes
-from shapefilter.retrieval.index.computing import Reading, keep
-from shapefilter.retrieval.settings import Settings, Work
-from shapefilter.storage.cache import Cache
-pool, cache = describe_shapes(sys.argv[1], Settings(), Work(sys.argv[2])), Cache(sys.argv[3])
-for key, value, moments in zip(pool.keys, pool.values, pool.moments):
-    keep(Reading(key, value=value, moments=moments.tobytes()), cache)"""
 
 
 def rank(folder: Path, examples: list[Path], cache: Path, *more: object, repeats: int = 1) -> Run:
@@ -63,15 +53,14 @@ def collection(folder: Path, pairs: Path | None, dinov2: bool, scratch: Path) ->
     remark = f"{whole.wall / two.wall:.1f}x the time, {size / 1000:.1f} kB a shape"
     show(f"`index` {many}, two workers", whole, remark)
     show(f"`index` {many} again", index(folder, "all"))
-    rank(folder, paths, cache)
+    show(f"`rank` {many}, the first after a change", rank(folder, paths, cache))
+    rank(tenth, paths, scratch / "two")
     beside_import(f"`rank` {few}, indexed", rank(tenth, paths, scratch / "two", repeats=3))
     beside_import(f"`rank` {many}, indexed", rank(folder, paths, cache, repeats=5))
     beside_import(f"`rank --distinct` {many}", rank(folder, paths, cache, "--distinct"))
     for what, count, name in ((tenth, few, "two"), (folder, many, "all")):
         command = *SHAPEFILTER, "duplicates", what, "--cache-dir", scratch / name
         show(f"`duplicates` {count}", run(*command))
-    run(sys.executable, "-c", FILL_CACHE, folder, cache, scratch / "warm")
-    show(f"`rank` {many}, cached but not indexed", rank(folder, paths, scratch / "warm"))
 
     costs = {f"`index` {many}": (paths, whole.cpu / many)}
     if pairs:
@@ -92,12 +81,13 @@ def write_simulated(folder: Path, cache: Path, count: int) -> None:
     """Empty files, listed with descriptions that blend two of the built-in shapes and noise."""
     import numpy as np
 
+    from shapefilter.collection.background import built_in
+    from shapefilter.collection.reading import Reading
+    from shapefilter.collection.stamps import stamp_of
+    from shapefilter.collection.store import Store
+    from shapefilter.collection.writing import Writer
+    from shapefilter.features.source import DESCRIPTIONS
     from shapefilter.mesh import MeshFile
-    from shapefilter.retrieval.background import built_in
-    from shapefilter.retrieval.index.computing import Reading
-    from shapefilter.retrieval.index.stamps import stamp_of
-    from shapefilter.retrieval.index.store import Store
-    from shapefilter.retrieval.index.writing import Writer, locked
     from shapefilter.storage.cache import digest
 
     random, shapes = np.random.default_rng(0), built_in()
@@ -107,15 +97,16 @@ def write_simulated(folder: Path, cache: Path, count: int) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
     time.sleep(0.1)
-    store = Store.of(cache, "y")
-    with locked(store):
-        writer = Writer(store)
+    with Store.of(cache, "y") as store:
+        writer = Writer(store, DESCRIPTIONS.id, needed=True)
         for i, (a, b) in enumerate(random.integers(len(shapes), size=(count, 2))):
             value = shapes[a] // 2 + shapes[b] // 4 + noise[i % len(noise)]
             moments = random.random(6, np.float32).tobytes()
             stamp = stamp_of(MeshFile(paths[i], str(folder)))
-            writer.add(os.fsencode(paths[i]), Reading(digest(i), stamp, value, moments))
-        writer.save()
+            writer.add(
+                os.fsencode(paths[i]), Reading(digest(i), stamp, value.tobytes(), moments), True
+            )
+        writer.close()
 
 
 def simulated(count: int, scratch: Path) -> None:
@@ -129,6 +120,7 @@ def simulated(count: int, scratch: Path) -> None:
     start_table()
     rank(folder / "0", examples, cache)
     show(f"`rank` 1000 of {count} simulated rows", rank(folder / "0", examples, cache))
+    show(f"`rank`, {count} simulated rows, the first", rank(folder, examples, cache, "--top", 100))
     show(f"`rank --top 100`, {count} simulated rows", rank(folder, examples, cache, "--top", 100))
     show(f"`rank`, {count} simulated rows", rank(folder, examples, cache))
     show("`index` again", run(*SHAPEFILTER, "index", folder, "--cache-dir", cache))

@@ -12,8 +12,8 @@ import numpy as np
 from browser import chromium
 
 from shapefilter.mesh import find_meshes
+from shapefilter.ranking.result import Ranking
 from shapefilter.report.page import write_report
-from shapefilter.retrieval.ranking import Ranking
 
 SLIDE = """() => {
     const slider = document.getElementById("slider"), start = performance.now();

@@ -1,292 +1,270 @@
-"""Ranking quality: the paper's method, each addition, and the peers, on the same seeded queries.
+"""Ranking quality: the default, each of its parts, the paper's method and the peers.
 
-    python benchmarks/results.py SET... [--draws 5]
+    python benchmarks/results.py collections SET...   the order and the cut, on each whole set
+    python benchmarks/results.py parts SET...         average precision without each part
+    python benchmarks/results.py counter SET...       what counter-examples let SimpleMKL learn
+    python benchmarks/results.py groups SET...        AUC within each group, beside the peers
+    python benchmarks/results.py stability SET...     what one more, unrelated file changes
+    python benchmarks/results.py filters SET...       saved filters
+    python benchmarks/results.py large SET... --among FOLDER
 
-A SET has one folder per class, and the peers' descriptors in `peers.npz` (see peers.py).
-Every other class, in alphabetical order, is one that the defaults were tuned on.
+A SET has one folder per class, and may name its up axis, as in `furniture:z`. The peers'
+descriptors are in its `peers.npz` (see peers.py). Every method gets the same seeded queries.
 """
 
 import argparse
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from labelled import Labelled
 from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
-from threadpoolctl import threadpool_limits
 
-from shapefilter.evaluation.queries import Draw, draw_queries, shape_classes
-from shapefilter.kernels.describe import describe
-from shapefilter.kernels.dictionary import GROUPS, PATH_KERNELS, WHOLE_SHAPE_SIZES
-from shapefilter.kernels.gram import gram_rows
-from shapefilter.pipeline import Table
-from shapefilter.retrieval.describing import describe_shapes
-from shapefilter.retrieval.diffusion import diffusion_rows
-from shapefilter.retrieval.paper import score_as_paper
-from shapefilter.retrieval.scoring import score_pool
-from shapefilter.retrieval.settings import Settings, Work
-from shapefilter.storage.cache import Cache
-from shapefilter.synthetic.shapes import KINDS, generate
+from shapefilter.collection.describing import Describer
+from shapefilter.collection.pool import Conditioner, Kernels
+from shapefilter.collection.space import unit
+from shapefilter.features.dictionary import INTRINSIC_KERNELS, WHOLE_SHAPE_SIZES
+from shapefilter.filters.shapes import BACKGROUND_SHAPES
+from shapefilter.ranking.chances import FROZEN_CUT
+from shapefilter.ranking.frozen import Frozen
+from shapefilter.ranking.spreading import Spreading
+from shapefilter.ranking.stages import Ranker
+from shapefilter.text import Table
 
-PATHS = tuple(dict.fromkeys(GROUPS[: len(PATH_KERNELS)]))
-WHOLE = tuple(WHOLE_SHAPE_SIZES)
-BARE = Settings(groups=PATHS, conditioning=False, contrast=False, diffusion=False)
-ADDITIONS = {
-    "+ explicit features, pull towards uniform, C = 1": BARE,
-    "+ conditioning on the pool": replace(BARE, conditioning=True),
-    "+ whole-shape kernels": Settings(contrast=False, diffusion=False),
-    "+ contrast prior": Settings(diffusion=False),
-    "**+ diffusion (the default)**": Settings(),
+NONE = np.arange(0)
+PRIOR_WEIGHTS = Ranker(uniformity=1e9)
+RIGID = tuple(name for name in WHOLE_SHAPE_SIZES if name not in INTRINSIC_KERNELS)
+PARTS = {
+    "The default": {},
+    "Without spreading": {"rank": Ranker(diffusion=False)},
+    "Without conditioning": {"conditioning": Conditioner(enabled=False)},
+    "Without path kernels": {"kernels": Kernels(reeb_graphs=())},
+    "Without whole-shape kernels": {"kernels": Kernels(whole_shape=())},
+    "Without intrinsic kernels": {"kernels": Kernels(whole_shape=RIGID)},
+    "With the prior's weights": {"rank": PRIOR_WEIGHTS},
 }
-LEFT_OUT = {"path": PATHS, "view": WHOLE[:6], "histogram": WHOLE[6:10], "intrinsic": WHOLE[10:]}
-Method = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, float]]  # scores and threshold
+Rows = dict[str, float | str | None]
 
 
-@dataclass
-class Collection:
-    name: str
-    labels: np.ndarray
-    descriptions: np.ndarray
-    files: list[Path]
-    peers: dict[str, np.ndarray]
-
-    @classmethod
-    def read(cls, folder: Path) -> "Collection":
-        peers = dict(np.load(folder / "peers.npz"))
-        names = peers.pop("files")
-        files = [folder / name for name in names]
-        values = described(files, "default")[1]
-        labels = np.array([Path(name).parts[0] for name in names])
-        return cls(folder.name, labels, np.array(values), files, peers)
-
-    def queries(self, examples: int, draws: int) -> list[Draw]:
-        classes = shape_classes({i: (label,) for i, label in enumerate(self.labels)}, [])
-        return draw_queries(classes, examples, draws, 0)
-
-    @cached_property
-    def exact_gram(self) -> np.ndarray:
-        keys, bags = described(self.files, "paper")
-        return gram_rows(keys, bags, range(len(keys)), Cache())
-
-    def ours(self, settings: Settings) -> Method:
-        def method(like, candidates, unlike=()):
-            signs = np.repeat([1, -1], [len(like), len(unlike)])
-            examples = self.descriptions[[*like, *unlike]]
-            scores = score_pool(examples, signs, self.descriptions, candidates, settings)
-            return scores.values, scores.threshold
-
-        return method
-
-    def paper(self, like, candidates):
-        cross, settings = self.exact_gram[:, like], Settings(method="paper")
-        scores = score_as_paper(cross[:, :, like], cross, np.ones(len(like)), settings)
-        return scores.values[candidates], scores.threshold
-
-    def peer(self, name: str, reduce: Callable) -> Method | None:
-        vectors = self.peers.get(name)
-        if vectors is None:
-            return None
-        return lambda like, rest: (-reduce(cdist(vectors[like], vectors[rest]) ** 2, 0), np.nan)
-
-    def conditioned_dinov2(self, diffusion: float) -> Method:
-        def method(like, candidates):
-            vectors = self.peers["dinov2"][np.r_[like, candidates]].astype(float)
-            vectors -= vectors.mean(0)
-            gram = vectors @ vectors.T
-            gram = np.linalg.solve(gram + 2 * gram.diagonal().mean() * np.eye(len(gram)), gram)
-            gram /= np.sqrt(np.outer(gram.diagonal(), gram.diagonal()))
-            rows = gram[: len(like)] + diffusion * diffusion_rows(gram, len(like), 7)
-            return rows.mean(0)[len(like) :], np.nan
-
-        return method
-
-    def figures(self, method: Method | None, queries: Iterable[Draw]) -> dict[str, float | None]:
-        """Means over the queries: AUC on all classes and each half, and the other measures."""
-        if method is None:
-            return dict.fromkeys(("auc", "tuning", "other", "ap", "f1"))
-        tuning, rows = set(np.unique(self.labels)[::2]), []
-        for query in queries:
-            scores, threshold = method(query.examples, query.candidates)
-            truth = np.isin(query.candidates, query.of.members)
-            ranked = roc_auc_score(truth, scores), average_precision_score(truth, scores)
-            rows.append((*ranked, f1_score(truth, scores >= threshold), query.of.name in tuning))
-        auc, ap, f1, half = np.array(rows).T
-        means = {"auc": auc, "tuning": auc[half > 0], "other": auc[half == 0], "ap": ap, "f1": f1}
-        means |= {"f1 tuning": f1[half > 0], "f1 other": f1[half == 0]}
-        return {
-            name: float(values.mean()) if len(values) else None for name, values in means.items()
-        }
+def queries(found: Labelled, examples: int, least: int = 0, total: int = 160) -> Iterator:
+    """About `total` draws, from the classes that leave three matches or have `least` members."""
+    random = np.random.default_rng(examples)
+    classes = [c for c in found.classes if len(found.members(c)) >= max(least, examples + 3)]
+    for name in classes:
+        for _ in range(max(2, round(total / len(classes)))):
+            yield random.choice(found.members(name), examples, replace=False)
 
 
-def described(files: list[Path], method: str) -> tuple[list, list]:
-    shapes = describe_shapes(files, Settings(method=method), Work())
-    places = {source.path: i for i, source in enumerate(shapes.sources)}
-    order = [places[str(file)] for file in files]
-    return [shapes.keys[i] for i in order], [shapes.values[i] for i in order]
+def ranker(found: Labelled, places: np.ndarray | None = None, **changes: object) -> Callable:
+    """From a query to the scores of the shapes at `places`, or of all, and the cut."""
+    stages = replace(found.stages, **changes)
+    pool = stages.pool(found.shapes if places is None else found.shapes.take(places))
+
+    def scores(like: np.ndarray, unlike: np.ndarray = NONE) -> tuple[np.ndarray, float]:
+        ranking = stages.rank.answer(pool, found.query(like, unlike)).ranking
+        return ranking.all_scores, ranking.threshold
+
+    return scores
 
 
-def peer_methods(found: Collection) -> dict[str, Method | None]:
+def precision(found: Labelled, scores: np.ndarray, like: np.ndarray, unlike=NONE) -> float:
+    """Average precision over the shapes that are not in the query."""
+    truth, judged = found.labels == found.labels[like[0]], np.r_[like, unlike]
+    return average_precision_score(np.delete(truth, judged), np.delete(scores, judged))
+
+
+def peer(found: Labelled, name: str) -> np.ndarray | None:
+    with np.load(found.folder / "peers.npz") as peers:
+        places = {found.folder / file: at for at, file in enumerate(peers["files"])}
+        order = [places[Path(source.path)] for source in found.shapes.sources]
+        return peers[name][order].astype(np.float32) if name in peers else None
+
+
+def pooled(vectors: np.ndarray) -> np.ndarray:
+    """A peer's (n, n) similarities, given whitening on the pool and shapefilter's spreading."""
+    centred = vectors - vectors.mean(0)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    whitened = unit(centred @ (axes / np.sqrt(variances.clip(0) + 0.003 * variances.sum())))
+    return whitened @ whitened.T + Spreading(whitened).rows(np.arange(len(vectors)))
+
+
+def collections(found: Labelled) -> Rows:
+    ours, figures, siglip = ranker(found), defaultdict(list), peer(found, "siglip")
+    peers = {} if siglip is None else {"SigLIP": unit(siglip) @ unit(siglip).T}
+    peers |= {} if siglip is None else {"SigLIP, whitened and spread": pooled(unit(siglip))}
+    cases = {"F1": (5, 0), "F1, one example": (1, 0), "F1, three": (3, 0)}
+    for many in (20, 50):
+        cases |= {f"F1, five, classes of {many + 3}+": (5, many + 3), f"F1, {many}": (many, 0)}
+    for case, (examples, least) in cases.items():
+        for like in queries(found, examples, least):
+            scores, threshold = ours(like)
+            truth, rest = (
+                np.delete(found.labels == found.labels[like[0]], like),
+                np.delete(scores, like),
+            )
+            if case == "F1":
+                figures["Average precision"].append(precision(found, scores, like))
+                for name, gram in peers.items():
+                    figures[f"- {name}"].append(precision(found, gram[like].mean(0), like))
+                figures["Floods"].append((rest >= threshold).sum() > 3 * truth.sum() + 10)
+                for low, high in ((0.1, 0.5), (0.5, 0.9), (0.9, 1)):
+                    figures[f"Matches at {low}-{high}"] += list(
+                        truth[(low <= rest) & (rest < high)]
+                    )
+            figures[case].append(f1_score(truth, rest >= threshold))
+    absent = []
+    for like in list(queries(found, 5, total=0))[::2]:
+        scores, threshold = ranker(found, found.rivals(found.labels[like[0]])[0])(like)
+        absent.append((scores >= threshold).sum())
+        others = np.setdiff1d(found.members(found.labels[like[0]]), like)
+        figures["Accepted of only matches"].append(
+            np.greater_equal(*ranker(found, others)(like)).mean()
+        )
+    return means(figures) | {"Accepted with the class absent, median": f"{np.median(absent):g}"}
+
+
+def parts(found: Labelled) -> Rows:
+    methods = {name: ranker(found, **changes) for name, changes in PARTS.items()}
+    figures = {
+        name: [precision(found, method(like)[0], like) for like in queries(found, 5)]
+        for name, method in methods.items()
+    }
+    paper = found.by_the_paper()
+    method = ranker(paper)
+    figures["The paper as written"] = [precision(paper, method(q)[0], q) for q in queries(found, 5)]
+    return means(figures)
+
+
+def counter(found: Labelled) -> Rows:
+    """Near misses are drawn from the wrong shapes that rank highest. Gains have standard errors."""
+    ours, random, rows = ranker(found), np.random.default_rng(0), {}
+    others = {
+        "counter-examples": lambda like, unlike: ours(like),
+        "SimpleMKL's weights": ranker(found, rank=PRIOR_WEIGHTS),
+        "path kernels": ranker(found, kernels=Kernels(reeb_graphs=())),
+    }
+    for count in (5, 12):
+        figures = []
+        for like in queries(found, count, total=300):
+            order = np.argsort(-ours(like)[0])
+            wrong = order[found.labels[order] != found.labels[like[0]]]
+            unlike = random.choice(wrong[: 2 * count], count, replace=False)
+            methods = ours, *others.values()
+            figures.append([precision(found, f(like, unlike)[0], like, unlike) for f in methods])
+        if figures:
+            whole, *without = np.transpose(figures)
+            rows[f"{count} examples, {count} near misses"] = whole.mean()
+            for name, gain in zip(others, whole - without, strict=True):
+                error = gain.std() / len(gain) ** 0.5
+                rows[f"- gain from {name} ({count})"] = f"{gain.mean():+.4f} ± {error:.4f}"
+    return rows
+
+
+def groups(found: Labelled) -> Rows:
+    """The examples lie outside the pool. A plain peer takes its better of two distances."""
+    figures, random, paper = defaultdict(list), np.random.default_rng(0), found.by_the_paper()
     names = {"dinov2": "DINOv2", "shapedna": "ShapeDNA", "d2": "D2"}
+    peers = {title: v for name, title in names.items() if (v := peer(found, name)) is not None}
+    for case, examples in (("five examples", 5), ("one", 1), ("six matches to one other", 5)):
+        for like in queries(found, examples):
+            members = np.setdiff1d(found.members(found.labels[like[0]]), like)
+            kin = random.permutation(found.rivals(found.labels[like[0]])[1])
+            pool = np.r_[members, kin[: max(1, len(members) // 6) if "six" in case else None]]
+            auc = partial(roc_auc_score, np.isin(pool, members))
+            scores, threshold = ranker(found, pool)(like)
+            figures[f"**shapefilter, {case}**"].append(auc(scores))
+            if five := case == "five examples":
+                figures["- its F1"].append(f1_score(np.isin(pool, members), scores >= threshold))
+                figures["The paper as written"].append(auc(ranker(paper, pool)(like)[0]))
+                gram = pooled(peers["DINOv2"][np.r_[like, pool]])
+                figures["DINOv2, whitened and spread"].append(auc(gram[:5, 5:].mean(0)))
+            for name in peers if five else ["DINOv2"]:
+                distances = cdist(peers[name][like], peers[name][pool], "sqeuclidean")
+                figures[f"{name}, {case}"].append([auc(-distances.mean(0)), auc(-distances.min(0))])
+    return {name: float(np.mean(values, axis=0).max()) for name, values in figures.items()}
+
+
+def stability(found: Labelled) -> Rows:
+    """The whole set, beside the set less one shape of another class."""
+    ours, figures, random = ranker(found), defaultdict(list), np.random.default_rng(0)
+    for left_out in random.choice(len(found.labels), 4):
+        fewer = ranker(found, np.delete(np.arange(len(found.labels)), left_out))
+        for like in queries(found, 5, total=40):
+            if found.labels[like[0]] != found.labels[left_out]:
+                (after, cut), (before, cut_before) = ours(like), fewer(like)
+                after = np.delete(after, left_out)
+                figures["flips"].append(((after >= cut) != (before >= cut_before)).sum())
+                figures["moves"].append(np.abs(after - before).max())
     return {
-        f"{title}, {how} example": found.peer(name, reduce)
-        for name, title in names.items()
-        for how, reduce in (("mean", np.mean), ("nearest", np.min))
+        "Verdicts that change, mean": float(np.mean(figures["flips"])),
+        "- at worst": f"{max(figures['flips'])}",
+        "Largest change of a chance, median": float(np.median(figures["moves"])),
+        "- at worst ": float(max(figures["moves"])),
     }
 
 
-def comparison(sets: list[Collection], draws: int) -> list[Table]:
-    rows, details = {}, []
-    for found in sets:
-        methods = {"The paper as written": found.paper}
-        methods |= {name: found.ours(settings) for name, settings in ADDITIONS.items()}
-        for name, groups in LEFT_OUT.items():
-            rest = tuple(group for group in PATHS + WHOLE if group not in groups)
-            methods[f"The default without {name} kernels"] = found.ours(Settings(groups=rest))
-        methods["The default without the pull"] = found.ours(Settings(uniformity=0))
-        methods |= peer_methods(found)
-        methods["DINOv2 + conditioning"] = found.conditioned_dinov2(0)
-        methods["DINOv2 + conditioning + diffusion"] = found.conditioned_dinov2(1.25)
-        for name, method in methods.items():
-            figures = found.figures(method, found.queries(5, draws))
-            rows.setdefault(name, []).extend(figures[key] for key in ("auc", "tuning", "other"))
-            if "**" in name:
-                details.append(
-                    [found.name, *(figures[k] for k in ("ap", "f1", "f1 tuning", "f1 other"))]
-                )
-    columns = [name for found in sets for name in (found.name, "tuning half", "other half")]
-    return [
-        Table("AUC, five examples", ["", *columns], [[k, *v] for k, v in rows.items()], 4),
-        Table("The default", ["", "Average precision", "F1", "tuning half", "other half"], details),
-    ]
-
-
-def with_rivals(query: Draw, count: int, random: np.random.Generator, matches: bool = True) -> Draw:
-    rivals = random.choice(query.of.rivals, min(count, len(query.of.rivals)), replace=False)
-    rest = np.setdiff1d(query.of.members, query.examples)[: None if matches else 0]
-    return replace(query, candidates=random.permutation(np.r_[rest, rivals]))
-
-
-def other_queries(sets: list[Collection], draws: int) -> list[Table]:
-    ranked, cut = {}, {}
-    for found in sets:
-        random, ours, five = (
-            np.random.default_rng(0),
-            found.ours(Settings()),
-            found.queries(5, draws),
+def filters(found: Labelled) -> Rows:
+    """No filter has seen what it scores. A class named `group.class` meets only its group."""
+    figures, random, rows = defaultdict(list), np.random.default_rng(0), found.shapes.rows
+    for like in queries(found, 5, total=40):
+        name = found.labels[like[0]]
+        others = random.permutation(
+            np.setdiff1d(np.r_[found.members(name), found.rivals(name)[1]], like)
         )
-        crowded = [
-            with_rivals(query, max(1, (len(query.of.members) - 5) // 6), random)
-            for query in found.queries(5, 5 * draws)
-        ]
-        cases = {"One example": found.queries(1, draws), "Three examples": found.queries(3, draws)}
-        for name, queries in (cases | {"Six matches to one other": crowded}).items():
-            peers = [
-                found.figures(found.peer("dinov2", f), queries)["auc"] for f in (np.mean, np.min)
-            ]
-            ranked.setdefault(name, []).extend([found.figures(ours, queries)["auc"], max(peers)])
-        for name, count, matches in (("Only matches", 0, True), ("No match", 10**6, False)):
-            pools = [with_rivals(query, count, random, matches) for query in five]
-            results = [ours(pool.examples, pool.candidates) for pool in pools]
-            share = np.mean([np.mean(scores >= least) for scores, least in results])
-            cut.setdefault(name, []).append(float(share))
-    columns = [name for found in sets for name in (found.name, "DINOv2")]
-    return [
-        Table(
-            "AUC beside the better DINOv2", ["", *columns], [[k, *v] for k, v in ranked.items()], 4
-        ),
-        Table(
-            "Share accepted", ["Pool", *(s.name for s in sets)], [[k, *v] for k, v in cut.items()]
-        ),
-    ]
+        among, rest = np.split(others, [min(BACKGROUND_SHAPES, len(others) // 2)])
+        if (truth := found.labels[rest] == name).any():
+            for title, background in (("built-in background", NONE), ("`--among`", among)):
+                chances = Frozen.fit(rows[like], np.ones(5), rows[background]).chances(rows[rest])
+                figures[f"Average precision, {title}"].append(
+                    average_precision_score(truth, chances)
+                )
+                figures[f"F1, {title}"].append(f1_score(truth, chances >= FROZEN_CUT))
+    return means(figures)
 
 
-def counter_examples(sets: list[Collection], draws: int) -> Table:
-    rows = {"the two wrong shapes ranked highest": [], "two random wrong shapes": []}
-    for found in sets:
-        random, ours, aucs = np.random.default_rng(0), found.ours(Settings()), []
-        for query in found.queries(5, draws):
-            like, pool = query.examples, query.candidates
-            ranked = pool[np.argsort(-ours(like, pool)[0])]
-            wrong = ranked[~np.isin(ranked, query.of.members)]
-            for unlike in (wrong[:2], random.choice(wrong, 2, replace=False)):
-                rest = pool[~np.isin(pool, unlike)]
-                truth = np.isin(rest, query.of.members)
-                aucs += [roc_auc_score(truth, ours(like, rest, used)[0]) for used in ((), unlike)]
-        for row, pair in zip(rows.values(), np.reshape(aucs, (-1, 2, 2)).mean(0), strict=True):
-            row += pair.tolist()
-    columns = [f"{found.name}, {side}" for found in sets for side in ("without", "with")]
-    return Table("AUC and counter-examples", ["", *columns], [[k, *v] for k, v in rows.items()], 4)
-
-
-def generated_pools(draws: int) -> Table:
-    """A good generator's output: 200 of the wanted kind, and 33 of its family's other kinds."""
-    rows, random = [], np.random.default_rng(0)
-    for kind in ("humanoid.standing", "humanoid.walking", "chair.low", "chair.with_arms"):
-        family = [k for k in KINDS if k != kind and k.split(".")[0] == kind.split(".")[0]]
-        kinds = [kind] * 205 + [family[i % len(family)] for i in range(200)]
-        values = np.array([describe(generate(k, 500 + i)) for i, k in enumerate(kinds)])
-        ours, figures = Collection(kind, np.array(kinds), values, [], {}).ours(Settings()), []
-        for _ in range(4 * draws):
-            like, matches = np.split(random.permutation(205), [5])
-            scores, least = ours(like, np.r_[matches, 205 + random.choice(200, 33, replace=False)])
-            truth = np.arange(233) < 200
-            shares = [np.mean(np.greater_equal(*ours(like, p))) for p in (matches, np.r_[205:405])]
-            figures.append(
-                [roc_auc_score(truth, scores), f1_score(truth, scores >= least), *shares]
+def large(found: Labelled, among: Path) -> Rows:
+    """Only the set's own shapes count towards the figures."""
+    count, alone = len(found.labels), ranker(found)
+    together = Describer(up=found.shapes.up).transform([*found.shapes.sources, among])
+    own = replace(found, shapes=together.take(np.roll(np.arange(len(together)), count)))
+    figures = defaultdict(list)
+    for title, method in (
+        ("alone", alone),
+        (f"among {len(together) - count:,} others", ranker(own)),
+    ):
+        for like in queries(found, 5):
+            scores, threshold = method(like)
+            truth = np.delete(found.labels == found.labels[like[0]], like)
+            figures[f"Average precision, {title}"].append(precision(found, scores[:count], like))
+            figures[f"F1, {title}"].append(
+                f1_score(truth, np.delete(scores[:count], like) >= threshold)
             )
-        rows.append([kind, *np.mean(figures, 0).tolist()])
-    columns = ["", "AUC, 200 + 33", "F1, 200 + 33", "Accepted of 200 + 0", "Accepted of 0 + 200"]
-    return Table("Generated pools of matches + others", columns, rows)
+    return means(figures)
 
 
-def large_path(sets: list[Collection], draws: int, distractors: Path | None) -> Table:
-    """The figures count only the set's own candidates, also where others are mixed in."""
-    extra = describe_shapes(distractors, Settings(), Work()).values[:] if distractors else None
-    rows = {}
-    for found in sets:
-        methods = {
-            "Exact": found.ours(Settings()),
-            "Working set of half the pool": lambda like, pool, found=found: found.ours(
-                Settings(working_set=max(16, len(pool) // 2))
-            )(like, pool),
-        }
-        if extra is not None:
-            mixed = replace(found, descriptions=np.concatenate([found.descriptions, extra]))
-            others = len(found.labels) + np.arange(len(extra))
-            for size in (Settings().working_set, 2000):
-
-                def method(like, pool, ours=mixed.ours(Settings(working_set=size)), others=others):  # noqa: B008
-                    order = np.random.default_rng(like).permutation(len(pool) + len(others))
-                    scores, threshold = ours(like, np.r_[pool, others][order])
-                    return scores[np.argsort(order)][: len(pool)], threshold
-
-                methods[f"Among {len(extra):,} others, working set {size:,}"] = method
-        for name, method in methods.items():
-            figures = found.figures(method, found.queries(5, draws))
-            rows.setdefault(name, []).extend([figures["auc"], figures["ap"]])
-    columns = [name for found in sets for name in (f"{found.name} AUC", "AP")]
-    return Table("The large-collection path", ["", *columns], [[k, *v] for k, v in rows.items()], 4)
+def means(figures: dict[str, list]) -> Rows:
+    return {name: float(np.mean(values)) for name, values in figures.items() if values}
 
 
 def main() -> None:
+    tables = {
+        f.__name__: f for f in (collections, parts, counter, groups, stability, filters, large)
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("sets", type=Path, nargs="+")
-    parser.add_argument("--draws", type=int, default=5, help="queries per class")
-    parser.add_argument("--large", action="store_true", help="only the large-collection path")
-    parser.add_argument(
-        "--among", type=Path, help="with --large: a big folder to mix the sets into"
-    )
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("sets", nargs="+")
+    parser.add_argument("--among", type=Path, help="for `large`: a folder to mix the sets into")
     arguments = parser.parse_args()
-    sets, draws = [Collection.read(folder) for folder in arguments.sets], arguments.draws
-    with threadpool_limits(1):
-        if arguments.large:
-            tables = [large_path(sets, draws, arguments.among)]
-        else:
-            tables = [*comparison(sets, draws), *other_queries(sets, draws)]
-            tables += [counter_examples(sets, draws), generated_pools(draws)]
-    print(*tables, sep="\n\n")
+    more = [arguments.among] * (arguments.table == "large")
+    sets = map(Labelled.read, arguments.sets)
+    columns = {found.name: tables[arguments.table](found, *more) for found in sets}
+    names = dict.fromkeys(name for column in columns.values() for name in column)
+    rows = [[name, *(column.get(name) for column in columns.values())] for name in names]
+    print(Table("", ["", *columns], rows, 4 if arguments.table == "groups" else 3))
 
 
 if __name__ == "__main__":

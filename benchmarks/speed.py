@@ -57,9 +57,9 @@ def gram_entry(paths: list[Path]) -> None:
     """By this thread's time: BLAS threads spin on for a while after the shapes are analysed."""
     from grakel import Graph, GraphHopper
 
-    from shapefilter.kernels.dictionary import PATH_KERNELS
-    from shapefilter.kernels.exact import raw_entries
-    from shapefilter.kernels.paths import bag_of_paths
+    from shapefilter.features.dictionary import PATH_KERNELS
+    from shapefilter.features.exact import raw_entries
+    from shapefilter.features.paths import bag_of_paths
     from shapefilter.mesh import load_mesh
     from shapefilter.reeb.graphs import analyse
 

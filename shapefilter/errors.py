@@ -1,6 +1,8 @@
 """The error that bad input raises, and the wording shared by its messages."""
 
+import warnings
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
@@ -12,6 +14,19 @@ class ShapefilterError(ValueError):
 
 class MissingExtraError(ShapefilterError, ImportError):
     """An optional dependency is not installed."""
+
+
+class SkippedWarning(UserWarning):
+    """Some candidates could not be used. The message names them."""
+
+
+class NoUsableShape(SkippedWarning, ShapefilterError):
+    """Every candidate was skipped. It is a warning, except within `needing_shapes`."""
+
+
+def needing_shapes() -> AbstractContextManager:
+    """A job that skipped every candidate has failed. Python callers get an empty result instead."""
+    return warnings.catch_warnings(action="error", category=NoUsableShape)
 
 
 def unknown_choice(what: str, value: object, choices: Iterable[str]) -> ShapefilterError:

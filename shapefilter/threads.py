@@ -1,13 +1,17 @@
 """One BLAS thread for small matrices: it is quicker, and rounds alike in every process."""
 
+import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+_USUAL_THREADS = 8  # at most, since each holds a batch in memory
 _lock, _limits, _users = threading.Lock(), ExitStack(), 0
 
 
@@ -27,6 +31,15 @@ def one_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limits.close()
+
+
+def in_threads(function: Callable[[Any], Any], items: Sequence, workers: int | None) -> list:
+    """Map a function that releases the GIL. The items, not the `workers`, decide the rounding."""
+    count = min(workers or min(os.cpu_count() or 1, _USUAL_THREADS), len(items))
+    if count <= 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(count) as threads:
+        return list(threads.map(function, items))
 
 
 @cache

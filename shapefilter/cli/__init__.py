@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from shapefilter.errors import ShapefilterError
+from shapefilter.errors import ShapefilterError, needing_shapes
 from shapefilter.text import printable
 
 _MODULES = ("demo", "rank", "learning", "filtering", "index", "evaluate", "inspect", "run", "cache")
@@ -40,11 +40,13 @@ def _print_version(wanted: bool) -> None:
 
 
 def _top_level(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
     """Options that come before any command."""
+    context.with_resource(needing_shapes())
 
 
 def main() -> None:

@@ -1,15 +1,13 @@
 """shapefilter cache"""
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import Annotated
 
 from typer import Option, Typer
 
 from shapefilter.cli import options
 from shapefilter.errors import ShapefilterError
 from shapefilter.text import counted, printable
-
-if TYPE_CHECKING:
-    from shapefilter.storage.cache import Entry
 
 commands = Typer()
 actions = Typer(help="Show, prune or clear the cache.", no_args_is_help=True)
@@ -19,24 +17,22 @@ commands.add_typer(actions, name="cache")
 @actions.command()
 def info(cache_dir: options.CacheDir = None) -> None:
     """Show where the cache and the index are, and how large."""
-    from shapefilter.retrieval.index.store import Store, UnusableIndexError
-    from shapefilter.storage.cache import Cache
+    from shapefilter.collection.store import Store, UnusableIndexError
+    from shapefilter.storage.cache import cache_folder, size_limit
 
-    cache = Cache(cache_dir)
-    print(f"Folder: {printable(cache.root.parent)}")
-    print(f"Cache: {_amount(cache.entries())}, with a limit of {_size(cache.limit)}")
-    stores = Store.all(cache_dir)
-    for store in stores:
+    print(f"Folder: {printable(cache_folder(cache_dir))}")
+    print(f"Cache: {_amount(_kept(cache_dir))}, with a limit of {_size(size_limit())}")
+    lines = []
+    for store in Store.all(cache_dir):
         try:
-            files, folders = store.contents()
+            files, size, folders = store.contents()
         except UnusableIndexError as error:
-            print(f"Index: {printable(error)}")
+            lines.append(f"Index: {error}")
             continue
-        print(f"Index for --up {store.up}: {counted(files, 'mesh file')}, {_size(store.size())}")
-        for folder in folders:
-            print(f"  {printable(folder)}")
-    if not stores:
-        print("Index: none")
+        if files:
+            lines.append(f"Index for --up {store.up}: {counted(files, 'mesh file')}, {_size(size)}")
+            lines += [f"  {folder}" for folder in folders]
+    print(*map(printable, lines or ["Index: none"]), sep="\n")
 
 
 @actions.command()
@@ -48,11 +44,10 @@ def prune(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Delete the longest unused entries, down to a size. The index stays."""
-    from shapefilter.storage.cache import Cache, parse_size
+    from shapefilter.storage.cache import parse_size, size_limit
 
-    cache = Cache(cache_dir)
-    removed = cache.prune(cache.limit if limit is None else parse_size(limit))
-    print(f"Deleted {_amount(removed)}. Kept {_amount(cache.entries())}.")
+    removed = _prune(cache_dir, size_limit() if limit is None else parse_size(limit))
+    print(f"Deleted {_amount(removed)}. Kept {_amount(_kept(cache_dir))}.")
 
 
 @actions.command()
@@ -61,23 +56,50 @@ def clear(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Delete every cache entry. Saved filters stay."""
-    from shapefilter.retrieval.index.store import Store
-    from shapefilter.retrieval.index.writing import delete
+    from shapefilter.collection.index import locked
+    from shapefilter.collection.store import Store, UnusableIndexError
+    from shapefilter.storage.cache import cache_folder
+
+    print(f"Deleted {_amount(_prune(cache_dir, -1))}.")
+    if left := _kept(cache_dir):
+        folder = cache_folder(cache_dir)
+        raise ShapefilterError(f"{_amount(left)} in {folder} could not be deleted.")
+    for store in Store.all(cache_dir):
+        what = f"the index for --up {store.up}"
+        with locked(store):
+            try:
+                indexed = bool(store.contents()[0])
+            except UnusableIndexError:
+                indexed = True
+            if index or not indexed:
+                store.delete()
+        if indexed:
+            print(f"Deleted {what}." if index else f"Kept {what}: add --index to delete it too.")
+
+
+def _kept(cache_dir: Path | None) -> list[int]:
+    """The size of each entry, and of each row outside the index."""
+    from shapefilter.collection.writing import cached_rows
+    from shapefilter.storage.cache import Cache
+
+    entries, rows = Cache(cache_dir).entries(), cached_rows(cache_dir)
+    return [entry.size for entry in entries] + [row[1] for row in rows]
+
+
+def _prune(cache_dir: Path | None, limit: int) -> list[int]:
+    """Rows cost the most to make again, so they may take the room that entries leave."""
+    from shapefilter.collection import writing
     from shapefilter.storage.cache import Cache
 
     cache = Cache(cache_dir)
-    print(f"Deleted {_amount(cache.clear())}.")
-    if left := cache.entries():
-        raise ShapefilterError(f"{_amount(left)} in {cache.root} could not be deleted.")
-    for store in Store.all(cache_dir):
-        what = f"the index for --up {store.up} ({_size(store.size())})"
-        if index:
-            delete(store)
-        print(f"Deleted {what}." if index else f"Kept {what}: add --index to delete it too.")
+    rows = sum(row[1] for row in writing.cached_rows(cache_dir))
+    entries = cache.prune(max(limit // 2, limit - rows))
+    room = limit - sum(entry.size for entry in cache.entries())
+    return [entry.size for entry in entries] + writing.prune(cache_dir, room)
 
 
-def _amount(entries: "list[Entry]") -> str:
-    return f"{counted(len(entries), 'file')} ({_size(sum(entry.size for entry in entries))})"
+def _amount(sizes: list[int]) -> str:
+    return f"{counted(len(sizes), 'item')} ({_size(sum(sizes))})"
 
 
 def _size(count: int) -> str:

@@ -12,7 +12,7 @@ from shapefilter.progress import progress_bar
 from shapefilter.text import printable
 
 if TYPE_CHECKING:
-    from shapefilter.retrieval.ranking import Ranking
+    from shapefilter.ranking.result import Ranking
 
 QUERIES = {"standing humanoid": "humanoid.standing", "low chair": "chair.low"}
 OTHER_KINDS = (
@@ -46,8 +46,8 @@ def demo(
     note("Generating and ranking shapes.")
     _generate(shapes, examples)
 
+    from shapefilter.ranking.collection import rank
     from shapefilter.report.page import write_report
-    from shapefilter.retrieval.query import rank
 
     for query, kind in QUERIES.items():
         ranking = rank(examples[query], shapes, cache_dir, workers=workers, progress=True)

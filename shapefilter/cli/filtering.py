@@ -13,8 +13,8 @@ from shapefilter.cli.output import note, print_ranking, print_rows, records
 from shapefilter.text import counted, printable
 
 if TYPE_CHECKING:
-    from shapefilter.retrieval.filters.scorers import Scorer
-    from shapefilter.retrieval.ranking import Ranking
+    from shapefilter.filters.scorers import Scorer
+    from shapefilter.ranking.result import Ranking
 
 commands = Typer()
 commands.add_typer(manage, name="filters")
@@ -46,7 +46,7 @@ def filter_(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Score meshes with a saved filter, best first, and say which it accepts."""
-    from shapefilter.retrieval.filters import copying, library
+    from shapefilter.filters import copying, library
 
     if copy_to:
         copying.check_folder(copy_to)
@@ -110,11 +110,11 @@ def apply(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Score meshes with many filters, reading each mesh once."""
-    from shapefilter.retrieval.filters import copying, library
+    from shapefilter.filters import copying, library
 
     if copy_to:
         copying.check_folder(copy_to)
-    rankings = library.load_filters(names or None, cache_dir).apply(
+    rankings = library.load_filters(names or None, cache_dir, strict=strict).apply(
         candidates,
         cache_dir,
         top=top,
@@ -140,7 +140,7 @@ def apply(
 
 
 def _copy(ranking: "Ranking", folder: Path, subfolder: str = "") -> None:
-    from shapefilter.retrieval.filters.copying import copy_accepted
+    from shapefilter.filters.copying import copy_accepted
 
     copies = copy_accepted(ranking, folder, subfolder)
     new = sum(copy.new for copy in copies)

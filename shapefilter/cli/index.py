@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from shapefilter.cli import options
-from shapefilter.cli.output import check_any_usable, note, print_rows
+from shapefilter.cli.output import note, print_rows
 from shapefilter.text import counted
 
 commands = Typer()
@@ -25,7 +25,7 @@ def index(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Prepare a large collection once, so that queries are quick."""
-    from shapefilter.retrieval.index import updating
+    from shapefilter.collection import index as updating
 
     if forget:
         print(f"Forgot {counted(updating.forget(candidates, cache_dir), 'file')}.")
@@ -39,7 +39,6 @@ def index(
         scheduler=scheduler,
         progress=True,
     )
-    check_any_usable(update.shapes, len(update.skipped))
     print(
         f"Indexed {counted(update.shapes, 'shape')}: {update.described} new or changed, "
         f"{update.recognised} renamed or copied, {update.unchanged} unchanged. "
@@ -62,7 +61,7 @@ def duplicates(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """List the groups of meshes that are one shape, moved or re-exported."""
-    from shapefilter.retrieval.duplicates import find_duplicates
+    from shapefilter.collection.duplicates import find_duplicates
 
     groups = find_duplicates(
         candidates,

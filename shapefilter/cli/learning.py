@@ -14,15 +14,12 @@ from shapefilter.errors import ShapefilterError
 from shapefilter.text import counted
 
 if TYPE_CHECKING:
-    from shapefilter.retrieval.filters.model import Filter
+    from shapefilter.filters.model import Filter
 
 commands = Typer()
 manage = Typer(help="List, extend, remove and share filters, or apply many.", no_args_is_help=True)
 
 Name = Annotated[str, Argument(help="The filter's name.")]
-Unlike = Annotated[
-    list[str] | None, Option(metavar="MESH...", help="Counter-examples: shapes to reject.")
-]
 Replace = Annotated[bool, Option("--replace", help="Discard what has that name now.")]
 
 
@@ -30,7 +27,7 @@ Replace = Annotated[bool, Option("--replace", help="Discard what has that name n
 def learn(
     name: Annotated[str, Argument(help='Any text, such as "standing humanoid".')],
     examples: Annotated[list[str] | None, Argument(help="Mesh files, folders or globs.")] = None,
-    unlike: Unlike = None,
+    unlike: options.Unlike = None,
     among: Annotated[
         list[str] | None,
         Option(metavar="MESH...", help="Shapes like those to filter. [default: built-in ones]"),
@@ -47,7 +44,7 @@ def learn(
         raise ShapefilterError(f"{name} is a file. The first word is the filter's name: any text.")
     if not examples:
         raise ShapefilterError("Give at least one example, after the name and before any option.")
-    from shapefilter.retrieval.filters import library
+    from shapefilter.filters import library
 
     learned = library.learn(
         name,
@@ -68,7 +65,7 @@ def learn(
 @manage.command("list")
 def list_(style: options.FormatOption = Format.table) -> None:
     """List the saved filters."""
-    from shapefilter.retrieval.filters import library
+    from shapefilter.filters import library
 
     rows = [
         (len(each.examples), len(each.counter_examples), each.background, each.up, each.name)
@@ -83,13 +80,13 @@ def extend(
     name: Name,
     examples: Annotated[list[str] | None, Argument(help="More examples.")] = None,
     like: Annotated[list[str] | None, Option(metavar="MESH...", help="More examples.")] = None,
-    unlike: Unlike = None,
+    unlike: options.Unlike = None,
     up: options.LearnedUp = None,
     workers: options.Workers = None,
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Add examples or counter-examples to a filter."""
-    from shapefilter.retrieval.filters.library import extend_filter
+    from shapefilter.filters.library import extend_filter
 
     examples = [*(examples or ()), *(like or ())]
     extended = extend_filter(
@@ -101,7 +98,7 @@ def extend(
 @manage.command()
 def remove(name: Name) -> None:
     """Delete a filter."""
-    from shapefilter.retrieval.filters.library import remove_filter
+    from shapefilter.filters.library import remove_filter
 
     remove_filter(name)
     note(f"Removed {name!r}.")
@@ -112,13 +109,17 @@ def export(
     name: Name,
     file: Annotated[Path, Argument(help="Such as chairs.shapefilter.")],
     replace: Replace = False,
+    with_among: Annotated[
+        bool, Option("--with-among", help="Also hand over coarse copies of the --among meshes.")
+    ] = False,
 ) -> None:
     """Write a filter as one file. Its examples' geometry is in it."""
-    from shapefilter.retrieval.filters.library import export_filter
+    from shapefilter.filters.library import export_filter
 
-    exported = export_filter(name, file, replace=replace)
+    exported = export_filter(name, file, replace=replace, with_among=with_among)
     note(f"Wrote {file}: {_contents(exported)}.")
-    coarse = ", and coarse copies of the background's shapes" if exported.background else ""
+    held = any(len(shape.faces) for shape in exported.background)
+    coarse = ", and coarse copies of the background's shapes" * held
     note(f"Whoever has the file has the examples' geometry{coarse}.")
 
 
@@ -129,7 +130,7 @@ def import_(
     replace: Replace = False,
 ) -> None:
     """Add an exported filter to the saved ones."""
-    from shapefilter.retrieval.filters.library import import_filter
+    from shapefilter.filters.library import import_filter
 
     note(f"Saved {_contents(import_filter(file, name, replace=replace))}.")
 

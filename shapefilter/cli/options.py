@@ -20,11 +20,11 @@ class Method(StrEnum):
 
 Candidates = Annotated[list[str], Argument(help="Mesh files, folders or globs.")]
 Unlike = Annotated[
-    list[str] | None, Option(metavar="MESH", help="A counter-example. Repeat it for each.")
+    list[str] | None, Option(metavar="MESH...", help="Counter-examples: shapes to reject.")
 ]
 Top = Annotated[int | None, Option(min=1, metavar="N", help="List only the best N.")]
 Threshold = Annotated[
-    float | None, Option(metavar="SCORE", help="Accept from this score up, not the learned one.")
+    float | None, Option(metavar="CHANCE", help="Accept from this chance up, between 0 and 1.")
 ]
 Up = Annotated[str, Option(metavar="AXIS", help="The meshes' up axis: x, y, z, -x, -y or -z.")]
 LearnedUp = Annotated[

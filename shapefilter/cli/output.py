@@ -6,11 +6,10 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from shapefilter.cli.options import Format
-from shapefilter.errors import ShapefilterError
 from shapefilter.text import csv_text, json_text, printable
 
 if TYPE_CHECKING:
-    from shapefilter.retrieval.ranking import Ranking
+    from shapefilter.ranking.result import Ranking
 
 _AT_ONCE = 10_000  # rows, so that a million never stand in memory as text
 
@@ -18,12 +17,6 @@ _AT_ONCE = 10_000  # rows, so that a million never stand in memory as text
 def note(text: object) -> None:
     """One line for the person, not for a program that reads the results."""
     print(printable(text), file=sys.stderr)
-
-
-def check_any_usable(usable: int, skipped: int) -> None:
-    """A run that skipped every candidate has failed."""
-    if skipped and not usable:
-        raise ShapefilterError("None of the candidates could be used.")
 
 
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], style: Format) -> None:
@@ -54,7 +47,6 @@ def records(ranking: "Ranking") -> Iterator[tuple[str, float, bool]]:
 
 def print_ranking(ranking: "Ranking", style: Format) -> None:
     """Print the rows, best first. Write files before this, as `| head` may end the run here."""
-    check_any_usable(len(ranking.sources), len(ranking.skipped))
     if style is not Format.table:
         print_rows(ranking.COLUMNS, records(ranking), style)
         return

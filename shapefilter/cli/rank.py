@@ -16,7 +16,7 @@ commands = Typer()
 def rank(
     candidates: options.Candidates,
     like: Annotated[
-        list[str], Option(metavar="MESH", help="An example, or a folder of them. Repeat it.")
+        list[str], Option(metavar="MESH...", help="Examples: files, folders or globs.")
     ],
     unlike: options.Unlike = None,
     top: options.Top = None,
@@ -34,13 +34,13 @@ def rank(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Rank meshes by how like the examples they are, best first."""
-    from shapefilter.retrieval import query
+    from shapefilter.ranking import collection
 
     if report:
         from shapefilter.report import page
 
         page.check_report_path(report)  # before the long work
-    ranking = query.rank(
+    ranking = collection.rank(
         like,
         candidates,
         cache_dir,

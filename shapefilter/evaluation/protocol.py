@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 from shapefilter.errors import ShapefilterError, unknown_choice
-from shapefilter.retrieval.settings import Settings
+from shapefilter.ranking.stages import Ranker
 
 PROTOCOLS = ("default", "paper")
-PAPER_METHODS = {"svdd": "Slim-MK-SVDD", "ocsvm": "Slim-MK-OCSVM"}
+PAPER_METHODS: dict[Any, str] = {"svdd": "Slim-MK-SVDD", "ocsvm": "Slim-MK-OCSVM"}
 PAPER_GRID = tuple(product((0.01, 0.05, 0.1, 0.2), (0.0, 0.001, 0.01, 0.1, 1.0)))  # C, lambda
 MAX_DRAWS = 1000
 _USUAL_QUERIES = 300
@@ -41,15 +42,12 @@ class Protocol:
         """Five, or as few as two where many classes make the overall mean steady anyway."""
         return self.draws or min(max(_USUAL_QUERIES // classes, 2), 5)
 
-    def variants(self, settings: Settings) -> dict[str, list[Settings]]:
-        """By method: the settings fixed in advance, and then any that `PAPER_GRID` adds."""
+    def variants(self, ranker: Ranker, method: str) -> dict[str, list[Ranker]]:
+        """By name: the settings fixed in advance, and then any that `PAPER_GRID` adds."""
         if self.protocol != "paper":
-            paper = settings.method == "paper"
-            return {
-                PAPER_METHODS.get(settings.problem, "paper") if paper else "default": [settings]
-            }
+            return {PAPER_METHODS[ranker.problem] if method == "paper" else "default": [ranker]}
         variants = {}
         for problem, name in PAPER_METHODS.items():
-            fixed = replace(settings, method="paper", problem=problem)
+            fixed = replace(ranker, problem=problem)
             variants[name] = [fixed, *(replace(fixed, C=C, slim=slim) for C, slim in PAPER_GRID)]
         return variants

@@ -30,7 +30,7 @@ class Draw:
 
 
 def distinct_shapes(
-    keys: Sequence[str], names: Sequence[str], lineages: Sequence[Lineage], notes: list[str]
+    keys: Sequence[bytes], names: Sequence[str], lineages: Sequence[Lineage], notes: list[str]
 ) -> dict[int, Lineage]:
     """Each distinct shape's place and class. A copy of an example would be too easy to find."""
     copies = defaultdict(list)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapefilter.collection.sources import Skipped, Source
 from shapefilter.evaluation.measures import CONFIDENCE, RECALLS, Estimate
-from shapefilter.retrieval.sources import Skipped, Source
 from shapefilter.text import counted
 
 JSON_VERSION = 1

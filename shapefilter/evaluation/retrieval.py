@@ -3,10 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
 
+from shapefilter.collection.describing import Describer
+from shapefilter.collection.sources import Source, name_of
+from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
 from shapefilter.evaluation.labels import LabelledSet, read_set, some_of
 from shapefilter.evaluation.measures import estimates
@@ -21,9 +25,7 @@ from shapefilter.evaluation.results import (
     Typical,
 )
 from shapefilter.evaluation.trials import Trial, run_trials
-from shapefilter.retrieval.describing import describe_shapes
-from shapefilter.retrieval.settings import Settings, Work
-from shapefilter.retrieval.sources import Source, name_of, report_skipped
+from shapefilter.ranking.stages import Stages
 from shapefilter.storage.cache import CacheDir
 from shapefilter.text import counted
 
@@ -59,30 +61,33 @@ def evaluate(
     """
     sizes = (examples,) if isinstance(examples, int | Integral) else examples
     plan = Protocol(protocol, None if sizes is None else tuple(map(int, sizes)), draws, seed)
-    settings, work = Settings(method=method, up=up), Work(cache_dir, workers, progress, scheduler)
+    work = Work(cache_dir, workers, progress, scheduler)
+    stages = Stages(Describer.of(work, method=method, up=up, strict=strict))
     files = [classes] if isinstance(classes, str | os.PathLike) else classes or ()
-    return evaluate_set(read_set(folder, files, distractors), plan, settings, work, strict)
+    return evaluate_set(read_set(folder, files, distractors), plan, stages)
 
 
-def evaluate_set(
-    labelled: LabelledSet, plan: Protocol, settings: Settings, work: Work, strict: bool = False
-) -> Evaluation:
+def evaluate_set(labelled: LabelledSet, plan: Protocol, stages: Stages) -> Evaluation:
     """The part of `evaluate` that follows finding the classes."""
     _usable(shape_classes(dict(enumerate(labelled.lineages.values())), []), plan, [])  # Fail early.
-    variants, notes = plan.variants(settings), list(labelled.notes)
+    describer = (
+        replace(stages.describe, method="paper") if plan.protocol == "paper" else stages.describe
+    )
+    variants, notes = plan.variants(stages.rank, describer.method), list(labelled.notes)
     flat = [variant for group in variants.values() for variant in group]
-    shapes = describe_shapes(list(labelled.lineages), flat[0], work)
-    report_skipped(shapes.skipped, strict)
+    shapes = describer.transform(list(labelled.lineages))
     by_name = {name_of(file): lineage for file, lineage in labelled.lineages.items()}
     names = [name_of(source) for source in shapes.sources]
-    kept = distinct_shapes(shapes.keys, names, [by_name[name] for name in names], notes)
+    kept = distinct_shapes(
+        shapes.fingerprints.tolist(), names, [by_name[name] for name in names], notes
+    )
     classes = shape_classes(kept, notes)
     usable, sizes = _usable(classes, plan, notes)
     draws = plan.draws_for(len(usable))
     queries = [query for size in sizes for query in draw_queries(usable, size, draws, plan.seed)]
-    queries.sort(key=lambda query: query.of.name)  # A class's queries share their Gram rows.
+    queries.sort(key=lambda query: query.of.name)  # A group's queries share their pool.
     trials: dict[int, dict[ShapeClass, list[Trial]]] = {size: defaultdict(list) for size in sizes}
-    for query, trial in zip(queries, run_trials(queries, shapes, flat, work), strict=True):
+    for query, trial in zip(queries, run_trials(queries, shapes, stages, flat), strict=True):
         trials[len(query.examples)][query.of].append(trial)
 
     summaries: list[Summary] = []
@@ -98,15 +103,15 @@ def evaluate_set(
                 grid += [GridPoint(method, size, *point, auc) for point, auc in points]
                 choices.append(Choice(method, size, *choose(aucs[:, 0], aucs[:, 1:])))
     if plan.protocol == "paper":
-        solver = flat[0].solver
-        fixed = f"C = {solver['C']:g} and lambda = {solver['slim']:g} were fixed in advance."
+        svdd = flat[0].svdd(paper=True)
+        fixed = f"C = {svdd.C:g} and lambda = {svdd.slim:g} were fixed in advance."
         notes += [fixed, *_PAPER_NOTES]
     headline = min(summaries, key=lambda summary: abs(summary.examples - 5))
     class_names = {place: found.name for found in classes for place in found.members.tolist()}
     return Evaluation(
         folder=labelled.folder,
         protocol=plan.protocol,
-        up=settings.up,
+        up=shapes.up,
         draws=draws,
         seed=plan.seed,
         sizes={found.name: len(found.members) for found in classes},

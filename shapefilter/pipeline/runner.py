@@ -57,6 +57,7 @@ def load_pipeline(path: str | os.PathLike, overrides: Iterable[str] = ()) -> Pla
             )
         settings = _build(job.Settings, tables, "")
         _check_sequence(list(stages), job)
+        stages = {name: dict[str, Any]() for name in getattr(job, "IMPLIED", ())} | stages
         steps = [
             (name, _build(job.STAGES[name], keys, f"{name}.")) for name, keys in stages.items()
         ]

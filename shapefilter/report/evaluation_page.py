@@ -3,6 +3,8 @@
 import os
 from functools import partial
 
+from shapefilter.collection.sources import Skipped, name_of
+from shapefilter.collection.workers import map_shapes
 from shapefilter.evaluation.results import Evaluation
 from shapefilter.evaluation.tables import LEGEND, readable_tables
 from shapefilter.progress import progress_bar
@@ -10,8 +12,6 @@ from shapefilter.report.document import check_report_path, write_page
 from shapefilter.report.evaluation_plots import evaluation_figures
 from shapefilter.report.figures import figure_bytes
 from shapefilter.report.portraits import short_names, thumbnail_of
-from shapefilter.retrieval.sources import Skipped, name_of
-from shapefilter.retrieval.workers import map_shapes
 
 _MOST_CLASSES = 100
 _MOST_EXAMPLES = 5

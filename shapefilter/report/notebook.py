@@ -2,10 +2,10 @@
 
 from functools import partial
 
+from shapefilter.collection.workers import map_shapes
+from shapefilter.ranking.result import Ranking
 from shapefilter.report.document import fill
 from shapefilter.report.portraits import short_names, thumbnail_of
-from shapefilter.retrieval.ranking import Ranking
-from shapefilter.retrieval.workers import map_shapes
 
 SHOWN = 24
 _PICTURE_SIZE = 192

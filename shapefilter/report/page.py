@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from shapefilter.collection.sources import Held, Skipped, Source, content_key, name_of
+from shapefilter.collection.work import Work
+from shapefilter.collection.workers import map_shapes
 from shapefilter.mesh import MeshFile
 from shapefilter.progress import progress_bar
+from shapefilter.ranking.result import Explanation, Ranking
 from shapefilter.report.document import check_report_path, write_page
 from shapefilter.report.legend import FUNCTION_TITLES, KIND_COLOURS
 from shapefilter.report.shells import as_argument, posix_line, powershell_line, without_options
-from shapefilter.retrieval.ranking import Explanation, Ranking
-from shapefilter.retrieval.settings import Work
-from shapefilter.retrieval.sources import Held, Skipped, Source, content_key, name_of
-from shapefilter.retrieval.workers import map_shapes
 from shapefilter.storage.cache import Cache, CacheDir, digest
 from shapefilter.text import csv_text, printable
 
@@ -144,7 +144,7 @@ def _draw(cards: list[_Card], up: str, work: Work) -> None:
             for card in group:
                 key = digest("portrait", VERSION, up, faces, card.content)
                 if card.content and (stored := cache.get(key)):
-                    card.portrait = Portrait(*stored)
+                    card.portrait = Portrait.of(stored)
                     advance(1)
                 else:
                     missing.append((card, key))
@@ -156,7 +156,7 @@ def _draw(cards: list[_Card], up: str, work: Work) -> None:
                 else:
                     card.portrait = result
                     if card.content and card.content == content_key(card.source):
-                        cache.put(key, tuple(result))
+                        cache.put(key, result.arrays())
                 advance(1)
 
 

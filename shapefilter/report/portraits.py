@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapefilter.kernels.dictionary import ALGORITHM
+from shapefilter.collection.sources import Source, mesh_of
+from shapefilter.features.dictionary import ALGORITHM
 from shapefilter.mesh.coarsen import coarsen
 from shapefilter.reeb.export import to_networkx
 from shapefilter.reeb.graphs import analyse
 from shapefilter.report.render import thumbnail
 from shapefilter.report.view import View
-from shapefilter.retrieval.sources import Source, mesh_of
 from shapefilter.threads import one_thread
 
 VERSION = (ALGORITHM, 1)  # in cache keys: raise the number when portraits change
@@ -30,6 +30,19 @@ class Portrait(NamedTuple):
     thumbnail: bytes
     model: str
     faces: int  # of the whole mesh
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """As the cache keeps it."""
+        thumbnail, model = (
+            np.frombuffer(x, np.uint8) for x in (self.thumbnail, self.model.encode())
+        )
+        return {"thumbnail": thumbnail, "model": model, "faces": np.array(self.faces)}
+
+    @classmethod
+    def of(cls, arrays: dict[str, np.ndarray]) -> "Portrait":
+        """The reverse of `arrays`."""
+        thumbnail, model = arrays["thumbnail"].tobytes(), arrays["model"].tobytes().decode()
+        return cls(thumbnail, model, int(arrays["faces"]))
 
 
 def portrait(source: Source, up: str, max_faces: int) -> Portrait:

@@ -10,7 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
-PARTIAL_SUFFIX = ".partial"
 PARTIAL_NAME = re.compile(r"\.[0-9a-f]{32}\.partial")
 _JUST_MADE_SECONDS = 60
 

@@ -1,25 +1,28 @@
-"""A content-addressed store of joblib files. It may lose an entry, but never gives a wrong one."""
+"""A content-addressed store of arrays. It may lose an entry, but never gives a wrong one.
+
+An entry is a plain NPZ file, so reading one runs no code, whoever put it there.
+"""
 
 import hashlib
-import io
 import os
 import re
-import time
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from shapefilter.errors import ShapefilterError
-from shapefilter.storage.atomic import PARTIAL_SUFFIX, atomic_write
+from shapefilter.storage.atomic import sweep
+from shapefilter.storage.files import load_archive, save_archive
 
 CacheDir = str | os.PathLike | Literal[False] | None
 FOLDER = "shapefilter-entries"
-SUFFIX = ".joblib"
 DEFAULT_LIMIT = "2GB"
-_DIGEST_BYTES = 32
-_OWN_NAME = re.compile(rf"[0-9a-f]{{64}}\{SUFFIX}|\.[0-9a-f]{{32}}\{PARTIAL_SUFFIX}")
-_ABANDONED_SECONDS = 3600
+_KIND = "cache entry"
+_OWN_NAME = re.compile(r"[0-9a-f]{64}\.[a-z]+")
 _CHECKS_PER_LIMIT = 32
 _UNITS = " kmgt"
 
@@ -37,7 +40,7 @@ def cache_folder(folder: CacheDir) -> Path:
 
 
 def size_limit() -> int:
-    """The most bytes that a cache keeps: SHAPEFILTER_CACHE_LIMIT, if that is set."""
+    """The most bytes that a cache keeps: half for its entries, and half for shapes' rows."""
     return parse_size(os.environ.get("SHAPEFILTER_CACHE_LIMIT") or DEFAULT_LIMIT)
 
 
@@ -71,50 +74,36 @@ class Cache:
     def __init__(self, folder: CacheDir = None) -> None:
         self.enabled = folder is not False
         self.root = cache_folder(folder) / FOLDER
-        self.limit = size_limit()
+        self.limit = size_limit() // 2
 
-    def get(self, key: str) -> Any:
-        """The value under `key`, or None if it is absent or damaged."""
-        if not self.enabled:
-            return None
+    def get(self, key: str) -> dict[str, np.ndarray] | None:
+        """The arrays under `key`, or None if they are absent or damaged."""
         path = self._path(key)
-        try:
-            content = path.read_bytes()
-        except OSError:
+        if not self.enabled or not os.path.isfile(path):  # noqa: PTH113 (pathlib's can raise)
             return None
-        if _checksum(key, content[_DIGEST_BYTES:]) != content[:_DIGEST_BYTES]:
+        try:
+            meta, arrays = load_archive(path, _KIND, 1)
+        except ShapefilterError:
             return None
         with suppress(OSError):
             os.utime(path)  # Pruning takes the entries that were used longest ago.
-        import joblib
+        return arrays if meta == {"key": key, "arrays": list(arrays)} else None
 
-        return joblib.load(io.BytesIO(content[_DIGEST_BYTES:]))
-
-    def put(self, key: str, value: Any) -> None:
-        """Keep `value`, made of arrays and built-in types. A full or read-only disk loses it."""
-        if not self.enabled:
+    def put(self, key: str, arrays: Mapping[str, np.ndarray]) -> None:
+        """Keep the arrays. A full or read-only disk loses them."""
+        size = sum(array.nbytes for array in arrays.values())
+        if not self.enabled or size > self.limit:
             return
-        import joblib
-
-        buffer = io.BytesIO()
-        joblib.dump(value, buffer)
-        content = buffer.getvalue()
-        checksum = _checksum(key, content)
         try:
-            with atomic_write(self._path(key), durable=False) as file:
-                file.write(checksum + content)
-        except OSError as error:  # Python shows a warning with the same text only once.
-            problem = f"Nothing more can be cached in {self.root.parent}: {error.strerror}."
-            warnings.warn(problem, stacklevel=1)
+            meta = {"key": key, "arrays": list(arrays)}
+            save_archive(self._path(key), _KIND, 1, meta, arrays, lasting=False)
+        except OSError as error:
+            warn_not_cached(self.root.parent, error.strerror)
             return
-        # The checksum serves as a die, so that all runs together prune about once for each
-        # 1/32 of the limit that they write, with no count to share.
-        if int.from_bytes(checksum[:4]) * self.limit < 2**32 * _CHECKS_PER_LIMIT * len(content):
-            self.prune(self.limit * 9 // 10)
-
-    def has_entries(self) -> bool:
-        """False if there is certainly nothing to find."""
-        return self.enabled and os.path.isdir(self.root)  # noqa: PTH112 (pathlib's can raise)
+        # The key serves as a die, so that all runs together prune about once for each 1/32 of
+        # the limit that they write, with no count to share.
+        if int(key[-8:], 16) * self.limit < 2**32 * _CHECKS_PER_LIMIT * size:
+            self.prune(max(self.limit * 9 // 10, size + 4096))
 
     def entries(self) -> list[Entry]:
         """Longest unused first. Links, and files with names of another form, are not ours."""
@@ -130,31 +119,25 @@ class Cache:
 
     def prune(self, limit: int) -> list[Entry]:
         """Delete the longest unused entries, down to `limit` bytes, and return them."""
+        for folder in self._folders():
+            sweep(folder)
         entries, removed = self.entries(), []
         excess = sum(entry.size for entry in entries) - limit
         for entry in entries:
-            unfinished = entry.path.endswith(PARTIAL_SUFFIX)
-            if excess > 0 or (unfinished and time.time() - entry.used > _ABANDONED_SECONDS):
+            if excess > 0:
                 with suppress(OSError):
                     Path(entry.path).unlink(missing_ok=True)
                     removed.append(entry)
                     excess -= entry.size
         return removed
 
-    def clear(self) -> list[Entry]:
-        """Delete every entry, and return them."""
-        removed = self.prune(-1)
-        for folder in [*self._folders(), self.root]:
-            with suppress(OSError):
-                folder.rmdir()
-        return removed
-
     def _folders(self) -> list[Path]:
         return [path for path in self.root.glob("[0-9a-f]" * 2) if not path.is_symlink()]
 
     def _path(self, key: str) -> Path:
-        return self.root / key[:2] / (key + SUFFIX)
+        return self.root / key[:2] / f"{key}.npz"
 
 
-def _checksum(key: str, content: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + content).digest()
+def warn_not_cached(folder: Path, cause: object) -> None:
+    """Python shows a warning with the same text only once."""
+    warnings.warn(f"Nothing more can be cached in {folder}: {cause}.", stacklevel=1)

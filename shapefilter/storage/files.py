@@ -3,8 +3,6 @@
 import hashlib
 import json
 import os
-import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +13,7 @@ from shapefilter.errors import ShapefilterError
 from shapefilter.storage.atomic import atomic_write
 
 MAX_ARCHIVE_BYTES = 8 << 30
+_LARGEST_PACKING_RATIO, _SMALL_BYTES = 50, 256 << 20
 _HEADER = "__header__"
 
 
@@ -30,12 +29,17 @@ def save_archive(
     version: int,
     meta: Mapping[str, Any],
     arrays: Mapping[str, np.ndarray],
+    *,
+    lasting: bool = True,
 ) -> None:
-    """Write a compressed NPZ file of `arrays`, with `meta` as a JSON header and no pickle."""
+    """Write an NPZ file of `arrays`, with `meta` as a JSON header and no pickle.
+
+    Only a `lasting` one is compressed, and waits for the disk.
+    """
     header = json.dumps({"kind": kind, "version": version, "meta": meta}).encode()
     members: dict[str, Any] = {_HEADER: np.frombuffer(header, np.uint8), **arrays}
-    with atomic_write(path) as file:
-        np.savez_compressed(file, allow_pickle=False, **members)
+    with atomic_write(path, durable=lasting) as file:
+        (np.savez_compressed if lasting else np.savez)(file, allow_pickle=False, **members)
 
 
 def load_archive(
@@ -56,23 +60,18 @@ def _load(
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             assert archive.zip is not None
-            if sum(item.file_size for item in archive.zip.infolist()) > MAX_ARCHIVE_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_ARCHIVE_BYTES >> 30} GiB")
+            plausible = max(_SMALL_BYTES, _LARGEST_PACKING_RATIO * os.fstat(file.fileno()).st_size)
+            most = min(plausible, MAX_ARCHIVE_BYTES)
+            if sum(item.file_size for item in archive.zip.infolist()) > most:
+                raise ValueError(f"it unpacks to more than {most >> 20:,} MiB")
             arrays = {name: archive[name] for name in members or archive.files}
         header = json.loads(arrays.pop(_HEADER).tobytes())
         found_kind, found_version, meta = header["kind"], int(header["version"]), header["meta"]
     except OSError as error:
         raise ShapefilterError(f"{path}: {error.strerror or error}") from error
-    except (
-        ValueError,
-        KeyError,
-        TypeError,
-        EOFError,
-        MemoryError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        raise ShapefilterError(f"{path}: damaged, or not a shapefilter {kind} ({error})") from error
+    except Exception as error:  # The readers of ZIP, NPY and JSON each have many kinds of error.
+        problem = f"damaged, or not a shapefilter {kind} ({error!s:.200})"
+        raise ShapefilterError(f"{path}: {problem}") from error
     if found_kind != kind:
         raise ShapefilterError(f"{path}: this is a shapefilter {found_kind}, not a {kind}")
     if found_version > version:

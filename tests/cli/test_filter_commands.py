@@ -43,8 +43,8 @@ def test_learn_filter_and_copy(shapes):
     expected = shapefilter.load_filter("standing humanoid").apply(shapes)
     assert found == [{"path": r.name, "score": r.score, "accepted": r.accepted} for r in expected]
     assert {p.name for p in Path("kept").iterdir()} == {r.path.name for r in expected.accepted}
-    cut = rows("filter", "standing humanoid", shapes, "--top", 3, "--threshold", 5)
-    assert [row["accepted"] for row in cut] == [False] * 3
+    cut = rows("filter", "standing humanoid", shapes, "--top", 6, "--threshold", 1)
+    assert [row["accepted"] for row in cut] == [True] * 4 + [False] * 2  # the examples
     last = expected.accepted[-1].name
     assert not rows("filter", "standing humanoid", last, "--unlike", last)[0]["accepted"]
     assert counts() == {"standing humanoid": (4, 0, 0)}
@@ -76,6 +76,19 @@ def test_sharing(shapes):
     run("filters", "remove", "mine")
     assert run("filters", "list").split()[-1] == "=tall"
     assert run("filters", "list", "--format", "csv").splitlines()[1:] == ["2,0,0,y,'=tall"]
+
+
+@pytest.mark.filterwarnings("ignore:.*damaged")
+@pytest.mark.parametrize("place", [0, 20_000])
+def test_strict_fails_on_a_damaged_filter(shapes, place):
+    for name in ("a", "b"):
+        run("learn", name, files(shapes, "chair.low")[0])
+    with next(Path("saved").glob("a-*")).open("r+b") as file:
+        file.seek(place)
+        file.write(bytes(100))
+    assert {row["filter"] for row in rows("filters", "apply", shapes / "chair.low")} == {"b"}
+    with pytest.raises(shapefilter.ShapefilterError, match="damaged"):
+        run("filters", "apply", shapes / "chair.low", "--strict")
 
 
 def test_chains_and_many_filters(shapes):

@@ -68,18 +68,19 @@ def test_duplicates_and_a_distinct_ranking():
 
 
 def test_the_cache_commands_spare_the_index_until_asked_and_filters_always():
-    assert "Cache: 0 files" in run("cache", "info")
+    assert "Cache: 0 items" in run("cache", "info")
     assert not Path("cache").exists()
     run("learn", "chair", "meshes/a.obj")
     run("rank", "meshes", *LIKE)
     run("index", "meshes")
+    run("rank", "meshes", *LIKE, "--up", "z")
     mine = Path("cache/shapefilter-indexes/up_y/notes.txt")
     mine.touch()
-    assert "Deleted 0 files" in run("cache", "prune")
-    assert "Kept 2 files" in run("cache", "prune", "--limit", "25kB")
+    assert "Deleted 0 items" in run("cache", "prune")
+    assert "Kept 2 items" in run("cache", "prune", "--limit", "25kB")
     assert "Kept the index" in run("cache", "clear")
     info = run("cache", "info")
-    assert "Cache: 0 files" in info
+    assert "Cache: 0 items" in info
     assert "7 mesh files" in info
     assert str(Path("meshes").resolve()) in info
     assert "Deleted the index" in run("cache", "clear", "--index")
@@ -92,7 +93,7 @@ def test_a_bad_limit_deletes_nothing():
     run("rank", "meshes", *LIKE)
     with pytest.raises(ShapefilterError, match="such as 500MB"):
         run("cache", "prune", "--limit", "plenty")
-    assert "Cache: 6 files" in run("cache", "info")
+    assert "Cache: 6 items" in run("cache", "info")
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+import shapefilter
 from shapefilter.cli import build_app
 
 
@@ -96,13 +98,29 @@ def test_ambiguous_words_are_refused(shapes, words, message):
     assert message in str(CliRunner().invoke(build_app(), expanded).exception)
 
 
-@pytest.mark.filterwarnings("ignore:Skipped")
-def test_a_run_with_no_usable_candidate_fails(shapes, tmp_path):
-    (tmp_path / "empty.obj").touch()
-    for words in (["rank", tmp_path, "--like", shapes / "chair.low"], ["index", tmp_path]):
-        words += ["--cache-dir", tmp_path / "cache"]
-        result = CliRunner().invoke(build_app(), list(map(str, words)))
-        assert "None of the candidates" in str(result.exception)
+@pytest.mark.parametrize(
+    "words",
+    [
+        "rank bad --like like",
+        "index bad",
+        "duplicates bad",
+        "filter low bad --copy-to out",
+        "filters apply bad --filter low --format json",
+        "run rank.toml --set data.candidates=bad --set data.like=like",
+    ],
+)
+def test_a_run_with_no_usable_candidate_fails(shapes, tmp_path, monkeypatch, words):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SHAPEFILTER_FILTER_DIR", "saved")
+    shutil.copy(Path(__file__).parents[2] / "pipelines/rank.toml", ".")
+    shapefilter.learn("low", shutil.copytree(shapes / "chair.low", "like"))
+    Path("bad").mkdir()
+    Path("bad/empty.obj").touch()
+    result = CliRunner().invoke(build_app(), words.split())
+    assert isinstance(result.exception, shapefilter.ShapefilterError)
+    assert "None of the candidates" in str(result.exception)
+    assert "empty.obj: the file is empty" in str(result.exception)
+    assert not result.stdout
 
 
 def test_evaluate_writes_its_files_though_nobody_reads_its_output(shapes, tmp_path):

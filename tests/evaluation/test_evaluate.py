@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 import shapefilter
 from shapefilter.cli import build_app
+from shapefilter.errors import SkippedWarning
 from shapefilter.evaluation import trials
 from shapefilter.pipeline import run_pipeline
-from shapefilter.retrieval.sources import SkippedWarning
 
 SHREC09 = Path(__file__).parents[2] / "pipelines" / "shrec09.toml"
 
@@ -45,7 +45,7 @@ def test_the_figures_are_those_of_rank(poses, method, examples):
     assert (found.sizes, found.unlabelled) == ({"arms_up": 8, "standing": 8}, 2)
     for name, query in found.typical.items():
         like = [Path(source.path) for source in query.examples]
-        ranking = shapefilter.rank(like, set(poses.rglob("*.obj")) - set(like), method=method)
+        ranking = shapefilter.rank(like, poses, method=method)[len(like) :]
         truth = [row.path.parent.name == name for row in ranking]
         expected = {
             "auc": metrics.roc_auc_score(truth, ranking.scores),
@@ -77,9 +77,8 @@ def test_the_papers_protocol(paper):
     assert "up to five examples" in notes and "more than 7 examples" in notes
 
 
-def test_skipped_fits_and_gram_batches_change_nothing(poses, paper, monkeypatch):
-    monkeypatch.setattr(trials, "_kind_of_fit", lambda settings, examples: settings)
-    monkeypatch.setattr(trials, "_GRAM_ENTRIES", 100)
+def test_skipped_fits_change_nothing(poses, paper, monkeypatch):
+    monkeypatch.setattr(trials, "_kind_of_fit", lambda ranker, examples: ranker)
     literal = shapefilter.evaluate(poses, protocol="paper", draws=2, workers=1)
     assert literal.to_json() == paper.to_json()
     for size in range(1, 6):
@@ -114,6 +113,20 @@ def test_shrec09_pipeline_on_vrml_with_a_two_level_cla_file(poses, paper, tmp_pa
     assert main.overall["e_measure"].mean == pytest.approx(2 * 11 / (13 + 11))  # 11 of 13 match
     assert "Best test score (optimistic)" in str(result)
     assert {path.name for path in result.files} >= {"grid.csv", "auc-by-setting.png", "report.html"}
+
+
+@pytest.mark.parametrize(
+    "override", ["kernels.whole_shape=[]", "conditioning.enabled=false", "rank.uniformity=0"]
+)
+def test_the_job_runs_each_of_its_stages(poses, tmp_path, override):
+    def scores(*more):
+        common = [f"data.folder={poses}", f"output.folder={tmp_path}", "output.report=false"]
+        common += ["evaluate.protocol=default", "evaluate.examples=3", "evaluate.draws=1"]
+        result = run_pipeline(SHREC09, [*common, "describe.cache_dir=none", *more])
+        return [best.score for best in result.values["evaluation"].typical["standing"].best]
+
+    expected = shapefilter.evaluate(poses, examples=3, draws=1).typical["standing"].best
+    assert scores() == [best.score for best in expected] != scores(override)
 
 
 def test_the_formats_agree(poses, tmp_path):

@@ -2,7 +2,6 @@ import csv
 import json
 import runpy
 import shutil
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +12,7 @@ from typer.testing import CliRunner
 import shapefilter
 from shapefilter.cli import build_app
 from shapefilter.pipeline import load_pipeline, run_pipeline
-from shapefilter.pipeline.jobs._shapes import Describer, Ranker
-from shapefilter.retrieval.settings import Settings, Work
+from shapefilter.storage.cache import Cache
 
 ROOT = Path(__file__).parents[2]
 FILE, DATA = ROOT / "pipelines" / "rank.toml", ROOT / "data"
@@ -33,7 +31,9 @@ def test_it_runs_as_shipped(tmp_path, monkeypatch):
     result = run_pipeline(FILE)
     assert all("standing" in row.name for row in result.values["ranking"][:2])
     assert [path.name for path in result.files] == ["ranking.csv", "ranking.json", "report.html"]
-    assert len(list(Path("kernels_cache").rglob("*.joblib"))) >= 18
+    pictures = len(Cache("kernels_cache").entries())
+    run_pipeline(FILE, ["describe.method=paper"])
+    assert len(Cache("kernels_cache").entries()) == pictures + 3  # each example's Gram rows
 
 
 @pytest.mark.parametrize(
@@ -56,8 +56,18 @@ def test_the_ranking_is_the_commands(tmp_path, overrides, options):
     assert [float(row["score"]) for row in rows] == [row["score"] for row in expected]
 
 
-@pytest.mark.parametrize("override", ["rank.C=0.1", "rank.uniformity=0", "rank.conditioning=false"])
-def test_solver_settings_reach_the_solver(tmp_path, override):
+@pytest.mark.parametrize(
+    "override",
+    [
+        "rank.C=0.1",
+        "rank.uniformity=0",
+        "rank.diffusion=false",
+        "conditioning.enabled=false",
+        "kernels.reeb_graphs=height",
+        "kernels.whole_shape=[]",
+    ],
+)
+def test_each_stages_settings_change_the_result(tmp_path, override):
     plain, changed = (run(tmp_path, *more).values["ranking"] for more in ([], [override]))
     assert not np.allclose(plain.all_scores, changed.all_scores)
 
@@ -70,10 +80,33 @@ def test_the_stages_are_scikit_learn_estimators():
         pipeline.fit([SITTING], [1, -1])
 
 
-def test_the_stages_reach_every_setting():
-    keys = Describer().get_params() | Ranker().get_params()
-    assert keys.keys() >= {field.name for field in (*fields(Settings), *fields(Work))}
-    assert Ranker().applied_to(Describer().settings) == Settings()
+def test_fit_runs_the_solver_on_the_candidates_that_it_is_given():
+    pipeline = load_pipeline(FILE, ["describe.cache_dir=none"]).pipeline
+    assert list(pipeline.named_steps) == ["describe", "kernels", "conditioning", "rank"]
+    fitted = pipeline.fit([DATA / "examples", SITTING, DATA / "candidates"], [1, -1, 0])["rank"]
+    assert (fitted.weights_.shape, fitted.weights_.sum()) == ((230,), pytest.approx(1))
+    assert (fitted.alpha_[:3] > 0).all() and fitted.alpha_[3] <= 0
+    assert np.ptp(fitted.weights_[:216]) > 1e-5  # The prior is even over these.
+    assert list(fitted.ranking_) == list(pipeline.predict(DATA / "candidates"))
+
+
+def test_stages_that_a_file_leaves_out_take_their_defaults(tmp_path):
+    short, whole = (
+        run(tmp_path, *more).values["ranking"] for more in (["stages=[describe, rank]"], [])
+    )
+    assert list(short) == list(whole)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["kernels.reeb_graphs=hight"], "Did you mean 'height'"),
+        (["kernels.reeb_graphs=[]", "describe.method=paper"], "No kernel is left"),
+    ],
+)
+def test_a_bad_dictionary_is_named(tmp_path, overrides, message):
+    with pytest.raises(shapefilter.ShapefilterError, match=message):
+        run(tmp_path, *overrides)
 
 
 def test_the_samples_are_what_their_script_makes(tmp_path):

@@ -4,8 +4,8 @@ import trimesh
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from shapefilter.kernels.describe import describe
-from shapefilter.kernels.dictionary import SIZE
+from shapefilter.features.describe import describe
+from shapefilter.features.dictionary import SIZE
 from shapefilter.mesh import as_mesh
 from shapefilter.mesh.sample import sample_surface
 from shapefilter.reeb.intrinsic import LANDMARKS, intrinsic_geometry

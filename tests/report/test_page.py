@@ -8,9 +8,9 @@ import pytest
 
 from shapefilter import ShapefilterError, rank
 from shapefilter.mesh import MeshFile
+from shapefilter.ranking.result import Ranking
 from shapefilter.report import portraits
 from shapefilter.report.page import check_report_path, write_report
-from shapefilter.retrieval.ranking import Ranking
 from shapefilter.synthetic.shapes import generate
 
 

@@ -16,12 +16,12 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import chromium
 from shapefilter import rank, reeb_graphs
+from shapefilter.collection.sources import Held, Skipped
 from shapefilter.mesh import MeshFile
+from shapefilter.ranking.result import Ranking
 from shapefilter.report.page import SAMPLE_DRAWN, TOP_DRAWN, write_report
 from shapefilter.report.render import render
 from shapefilter.report.view import View
-from shapefilter.retrieval.ranking import Ranking
-from shapefilter.retrieval.sources import Held, Skipped
 from shapefilter.synthetic.shapes import generate
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")

@@ -1,19 +1,23 @@
 import os
+import pickle
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 
 from shapefilter.errors import ShapefilterError
 from shapefilter.storage.cache import Cache, digest, parse_size
+from shapefilter.storage.memory import remembered
 
 
 def fill(cache, count, size=1000):
     keys = [digest(i) for i in range(count)]
     for key in keys:
-        cache.put(key, np.zeros(size, np.int8))
+        cache.put(key, {"zeros": np.zeros(size, np.int8)})
     return keys
 
 
@@ -23,23 +27,49 @@ def file_of(cache, key):
 
 
 def test_a_value_comes_back_unless_the_cache_is_off(tmp_path):
-    Cache(tmp_path).put(digest(1), ("name", np.arange(3)))
-    name, array = Cache(tmp_path).get(digest(1))
-    assert (name, array.tolist()) == ("name", [0, 1, 2])
+    Cache(tmp_path).put(digest(1), {"name": np.arange(3)})
+    assert Cache(tmp_path).get(digest(1))["name"].tolist() == [0, 1, 2]
     assert Cache(tmp_path).get(digest(2)) is None
-    Cache(False).put(digest(3), 1)
+    Cache(False).put(digest(3), {"one": np.ones(1)})
     assert Cache(None).get(digest(3)) is None
 
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda data: b"", lambda data: data[:-9], lambda data: data[:-50] + b"\1" + data[-49:]],
+    [lambda data: b"", lambda data: data[:-9], lambda data: data[:-500] + b"\1" + data[-499:]],
 )
 def test_a_damaged_entry_is_a_miss(tmp_path, damage):
     cache = Cache(tmp_path)
     (key,) = fill(cache, 1)
     file_of(cache, key).write_bytes(damage(file_of(cache, key).read_bytes()))
     assert cache.get(key) is None
+
+
+@pytest.mark.parametrize("form", ["pickle", "joblib", "array", "member"])
+def test_a_planted_entry_runs_no_code(tmp_path, form):
+    class Touch:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "unpickled",)
+
+    cache = Cache(tmp_path)
+    assert remembered(cache, doubled, "key", value=2)["value"] == 4
+    assert remembered(cache, doubled, "key", value=3)["value"] == 4
+    (entry,) = cache.entries()
+    with np.load(entry.path) as archive:
+        arrays = {**archive, "value": np.array([Touch()])}
+    with Path(entry.path).open("wb") as file:
+        {
+            "pickle": lambda: pickle.dump(Touch(), file),
+            "joblib": lambda: joblib.dump(Touch(), file),
+            "array": lambda: np.save(file, arrays["value"]),
+            "member": lambda: np.savez(file, **arrays),
+        }[form]()
+    assert remembered(cache, doubled, "key", value=3)["value"] == 6
+    assert not (tmp_path / "unpickled").exists()
+
+
+def doubled(key, value):
+    return {"value": np.array(2 * value)}
 
 
 def test_an_entry_under_another_name_is_a_miss(tmp_path):
@@ -62,14 +92,14 @@ import sys, numpy as np
 from shapefilter.storage.cache import Cache, digest
 cache, hits = Cache(sys.argv[1]), 0
 for i in range(300):
-    cache.put(digest(i % 25), np.full(5000, i % 25, np.int8))
+    cache.put(digest(i % 25), {"a": np.full(5000, i % 25, np.int8)})
     value = cache.get(digest((i - 1) % 25))
     if value is not None:
         hits += 1
-        assert value.tolist() == [(i - 1) % 25] * 5000
+        assert value["a"].tolist() == [(i - 1) % 25] * 5000
 assert hits > 100
 """
-    env = os.environ | {"SHAPEFILTER_CACHE_LIMIT": "100kB"}
+    env = os.environ | {"SHAPEFILTER_CACHE_LIMIT": "200kB"}
     runs = [subprocess.Popen([sys.executable, "-c", script, tmp_path], env=env) for _ in range(2)]
     assert [run.wait(120) for run in runs] == [0, 0]
 
@@ -85,10 +115,10 @@ def test_pruning_takes_the_longest_unused(tmp_path):
 
 
 def test_the_limit_holds_by_itself(tmp_path, monkeypatch):
-    monkeypatch.setenv("SHAPEFILTER_CACHE_LIMIT", "1MB")
+    monkeypatch.setenv("SHAPEFILTER_CACHE_LIMIT", "2MB")
     cache = Cache(tmp_path)
     keys = fill(cache, 300, 10_000)
-    assert 0.8e6 < sum(entry.size for entry in cache.entries()) < 1.1e6
+    assert 0.8e6 < sum(entry.size for entry in cache.entries()) < 1.2e6
     assert cache.get(keys[-1]) is not None
 
 
@@ -111,11 +141,11 @@ def test_clearing_deletes_only_what_the_cache_wrote(tmp_path):
         folder / "model.joblib",
         cache.root / "notes.txt",
         cache.root.parent / "chair.npz",
-        tmp_path / "elsewhere" / f"{'0' * 64}.joblib",
+        tmp_path / "elsewhere" / f"{'0' * 64}.npz",
     ]
     for path in others:
         path.write_text("mine")
-    assert len(cache.clear()) == 3
+    assert len(cache.prune(-1)) == 3
     assert all(path.exists() for path in others)
     assert cache.entries() == []
 

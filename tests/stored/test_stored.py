@@ -8,7 +8,9 @@ import pytest
 from sklearn.datasets import load_iris
 
 import shapefilter
-from shapefilter.kernels.dictionary import ALGORITHM
+from shapefilter.features.dictionary import ALGORITHM
+from shapefilter.ranking.chances import FROZEN_CUT
+from shapefilter.storage.files import load_archive, save_archive
 from shapefilter.synthetic.shapes import generate
 from shapefilter.synthetic.skeletons import make_sequences
 from shapefilter.tvsvm import load_action_model
@@ -20,8 +22,21 @@ def test_a_format_1_filter():
     low = shapefilter.load_filter(HERE / "format-1.shapefilter")
     assert low.name == "low chair"
     assert list(map(len, (low.examples, low.counter_examples, low.background))) == [3, 1, 2]
+    assert low.threshold == FROZEN_CUT
     assert low.accepts(generate("chair.low", 0))
     assert not low.accepts(generate("humanoid.walking", 0))
+
+
+@pytest.mark.skipif(ALGORITHM != 2, reason="a new algorithm learns the threshold again")
+def test_a_threshold_chosen_in_format_1_stays_as_loose_or_as_strict(tmp_path):
+    meta, arrays = load_archive(HERE / "format-1.shapefilter", "filter", 1)
+    found = []
+    for factor in (0.5, 0.97, 1.3):
+        chosen = arrays | {"threshold": factor * arrays["threshold"]}
+        save_archive(tmp_path / "chosen", "filter", 1, meta, chosen)
+        found.append(shapefilter.load_filter(tmp_path / "chosen").threshold)
+    assert FROZEN_CUT not in found
+    assert found == sorted(found) and found[0] < FROZEN_CUT < found[2]
 
 
 @pytest.mark.filterwarnings("error")

@@ -9,8 +9,9 @@ STAGES
 run(settings: Settings, pipeline: sklearn.pipeline.Pipeline) -> Result
     The pipeline is unfitted, and its steps bear the stages' names, in the file's order. Files are
     written through `Output`. Nothing is printed to standard output.
-ORDER, REQUIRED (both optional)
-    Tuples of stage names: those that must keep this order, and those that must be present.
+ORDER, REQUIRED, IMPLIED (all optional)
+    Tuples of stage names: those that must keep this order, those that must be present, and those
+    that run first, with their defaults if the file leaves them out.
 
 A module whose name starts with an underscore is not a job.
 """

@@ -1,131 +1,97 @@
-"""The two stages of `rank` as scikit-learn estimators: describe the shapes, then rank them."""
+"""The stages of `rank` as scikit-learn estimators.
+
+Kernels are conditioned on the candidates, so the first three stages keep nothing from one pool for
+the next. In `fit`, the query travels beside the pool to the last stage.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from shapefilter.collection.describing import Describer
+from shapefilter.collection.pool import Conditioner, Kernels, Pool
 from shapefilter.errors import ShapefilterError
-from shapefilter.retrieval.describing import Described, describe_examples, describe_shapes
-from shapefilter.retrieval.query import Query, rank_described
-from shapefilter.retrieval.ranking import Ranking
-from shapefilter.retrieval.settings import Settings, Work
-from shapefilter.retrieval.sources import report_skipped
+from shapefilter.ranking.query import Query
+from shapefilter.ranking.result import Ranking
+from shapefilter.ranking.stages import Ranker, Stages
 
 
-@dataclass(frozen=True)
-class Examples:
-    """What `Describer` hands to `Ranker.fit`: the query, and how it was described."""
+class Training(NamedTuple):
+    """What one stage hands to the next in `fit`."""
 
+    candidates: Any
     query: Query
-    settings: Settings
-    work: Work
 
 
-class Describer(BaseEstimator):
-    """Turns files, folders, globs and meshes into descriptions. It learns nothing."""
-
-    def __init__(
-        self,
-        *,
-        method: Literal["default", "paper"] = "default",
-        up: str = "y",
-        strict: bool = False,
-        cache_dir: Path | Literal[False] | None = None,
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.method = method
-        self.up = up
-        self.strict = strict
-        self.cache_dir = cache_dir
-        self.workers = workers
-        self.scheduler = scheduler
-        self.progress = progress
-
-    @property
-    def settings(self) -> Settings:
-        """What decides a description."""
-        return Settings(method=self.method, up=self.up)
-
-    @property
-    def work(self) -> Work:
-        """How the work gets done."""
-        return Work(self.cache_dir, self.workers, self.progress, self.scheduler)
-
+class _Transformer(BaseEstimator):
     def fit(self, X: Any, y: ArrayLike | None = None) -> Self:
-        """Do nothing."""
         return self
 
-    def fit_transform(self, X: Any, y: ArrayLike | None = None) -> Examples:
-        """Describe examples. `y` has +1 or, for a counter-example, -1 for each item of `X`."""
-        sides: list[Any] = [X, []]
-        if y is not None:
-            signs = np.asarray(y)
-            if signs.shape != (len(X),) or not np.isin(signs, (1, -1)).all():
-                raise ShapefilterError(f"y must hold +1 or -1 for each of the {len(X)} inputs.")
-            sides = [[X[at] for at in np.flatnonzero(signs == sign)] for sign in (1, -1)]
-        query = Query.of(*(describe_examples(side, self.settings, self.work) for side in sides))
-        return Examples(query, self.settings, self.work)
-
-    def transform(self, X: Any) -> Described:
-        """Describe candidates. An unreadable one is skipped with a warning, unless `strict`."""
-        pool = describe_shapes(X, self.settings, self.work)
-        report_skipped(pool.skipped, self.strict)
-        return pool
+    def fit_transform(self, X: Training, y: ArrayLike | None = None) -> Training:
+        return Training(self.transform(X.candidates), X.query)
 
     def __sklearn_tags__(self) -> Tags:
         return replace(super().__sklearn_tags__(), requires_fit=False)
 
 
-class Ranker(BaseEstimator):
-    """Slim MK-SVDD around the examples. The parameters are those of `Settings`.
+@dataclass(kw_only=True, repr=False, eq=False)
+class ReebGraphs(Describer, _Transformer):
+    """From files, folders, globs and meshes to the paths of their Reeb graphs."""
 
-    The kernels are conditioned on the candidates, so the solver runs in `predict`.
-    """
+    cache_dir: Path | Literal[False] | None = None
 
-    def __init__(
-        self,
-        *,
-        problem: Literal["svdd", "ocsvm"] = "svdd",
-        C: float | None = Settings.C,
-        slim: float = Settings.slim,
-        uniformity: float | None = Settings.uniformity,
-        groups: tuple[str, ...] | None = Settings.groups,
-        conditioning: bool = Settings.conditioning,
-        contrast: bool = Settings.contrast,
-        diffusion: bool = Settings.diffusion,
-        working_set: int = Settings.working_set,
-    ) -> None:
-        self.problem = problem
-        self.C = C
-        self.slim = slim
-        self.uniformity = uniformity
-        self.groups = groups
-        self.conditioning = conditioning
-        self.contrast = contrast
-        self.diffusion = diffusion
-        self.working_set = working_set
+    def fit_transform(self, X: Any, y: ArrayLike | None = None) -> Training:
+        """For each item of `X`, `y` has 1 for an example, -1 against, or 0 for a candidate."""
+        like, unlike, candidates = X, [], []
+        if y is not None:
+            signs = np.asarray(y)
+            if signs.shape != (len(X),) or not np.isin(signs, (1, -1, 0)).all():
+                raise ShapefilterError(f"y must hold 1, -1 or 0 for each of the {len(X)} inputs.")
+            like, unlike, candidates = (
+                [X[at] for at in np.flatnonzero(signs == sign)] for sign in (1, -1, 0)
+            )
+        query = Query.read(self, like, unlike)
+        return Training(self.transform(candidates), query)
 
-    def applied_to(self, settings: Settings) -> Settings:
-        """A describer's settings with this stage's parameters added."""
-        return replace(settings, **self.get_params())
 
-    def fit(self, X: Examples, y: ArrayLike | None = None) -> Self:
-        """Keep the described examples."""
-        self.query_, self.settings_, self.work_ = X.query, self.applied_to(X.settings), X.work
+class KernelDictionary(Kernels, _Transformer):
+    """The 216 bag-of-paths kernels, and the whole-shape ones."""
+
+
+class Conditioning(Conditioner, _Transformer):
+    """Each kernel centred and whitened on the candidates."""
+
+
+class SlimMKSVDDRanker(Ranker, BaseEstimator):
+    """Slim MK-SVDD around the examples, solved by SimpleMKL."""
+
+    def fit(self, X: Training, y: ArrayLike | None = None) -> Self:
+        """Learn `weights_` and `alpha_`. `ranking_` is that of the candidates that `fit` saw."""
+        self.query_ = X.query
+        self.ranking_, self.weights_, self.alpha_ = self.answer(X.candidates, X.query)
         return self
 
-    def predict(self, X: Described) -> Ranking:
-        """The candidates, best first."""
+    def predict(self, X: Pool) -> Ranking:
+        """Other candidates, best first. With their own conditioning, the solver runs again."""
         check_is_fitted(self)
-        return rank_described(self.query_, X, self.settings_, self.work_)
+        return self.answer(X, self.query_).ranking
 
 
-STAGES = {"describe": Describer, "rank": Ranker}
+STAGES = {
+    "describe": ReebGraphs,
+    "kernels": KernelDictionary,
+    "conditioning": Conditioning,
+    "rank": SlimMKSVDDRanker,
+}
+
+
+def stages_of(pipeline: Pipeline) -> Stages:
+    """Its own steps, for a job that asks many queries of each pool."""
+    return Stages(**pipeline.named_steps)

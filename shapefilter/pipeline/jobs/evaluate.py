@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sklearn.pipeline import Pipeline
 
+from shapefilter.errors import needing_shapes
 from shapefilter.evaluation.labels import read_set
 from shapefilter.evaluation.protocol import Protocol
 from shapefilter.evaluation.results import Evaluation
@@ -15,7 +16,7 @@ from shapefilter.pipeline.results import Output, Result
 from shapefilter.text import Table
 
 STAGES = _shapes.STAGES
-ORDER = REQUIRED = tuple(STAGES)
+ORDER = IMPLIED = tuple(STAGES)
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,12 @@ class Settings:
 
 
 def run(settings: Settings, pipeline: Pipeline) -> Result:
-    """The stages give the settings. Each shape is described once, for all the queries."""
-    data, describer = settings.data, pipeline["describe"]
+    """The first stage runs once, the next two for each pool, and the last for each query."""
+    data, work = settings.data, pipeline["describe"].work
     labelled = read_set(data.folder, data.classes, data.distractors)
-    method, work = pipeline["rank"].applied_to(describer.settings), describer.work
     output = Output(settings.output.folder)
-    evaluation = evaluate_set(labelled, settings.evaluate, method, work, describer.strict)
+    with needing_shapes():
+        evaluation = evaluate_set(labelled, settings.evaluate, _shapes.stages_of(pipeline))
     save(evaluation, output)
     if settings.output.report:
         from shapefilter.report.evaluation_page import write_evaluation_report

@@ -3,15 +3,17 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 from sklearn.pipeline import Pipeline
 
+from shapefilter.errors import needing_shapes
 from shapefilter.pipeline.jobs import _shapes
 from shapefilter.pipeline.results import Output, Result
-from shapefilter.retrieval.query import check_cut, cut
+from shapefilter.ranking.result import check_cut
 from shapefilter.text import Table, json_text
 
 STAGES = _shapes.STAGES
-ORDER = REQUIRED = tuple(STAGES)
+ORDER = IMPLIED = tuple(STAGES)
 _MOST_PRINTED = 20
 
 
@@ -39,12 +41,15 @@ class Settings:
 
 
 def run(settings: Settings, pipeline: Pipeline) -> Result:
-    """Fit the pipeline on the examples, and predict the candidates' ranking."""
+    """Fit the pipeline on the examples and the candidates together."""
     data, wanted, describer = settings.data, settings.output, pipeline["describe"]
     check_cut(wanted.top, wanted.threshold)
     output = Output(wanted.folder)
-    pipeline.fit([*data.like, *data.unlike], [1] * len(data.like) + [-1] * len(data.unlike))
-    ranking = cut(pipeline.predict(data.candidates), wanted.top, wanted.threshold)
+    sides = data.like, data.unlike, data.candidates
+    signs = np.repeat([1, -1, 0], list(map(len, sides)))
+    with needing_shapes():
+        pipeline.fit([path for side in sides for path in side], signs)
+    ranking = pipeline["rank"].ranking_.cut(wanted.top, wanted.threshold)
 
     rows = ranking.records()
     output.table("ranking.csv", Table("", ranking.COLUMNS, rows))

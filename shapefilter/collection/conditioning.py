@@ -1,0 +1,150 @@
+"""Condition each kernel on a background, which shows what is common and so uninformative.
+
+For a kernel with features x, and a background with covariance S, the conditioned kernel is
+
+    k'(x, y) = (x - centre)' (S + c I)^-1 (y - centre),   scaled to a unit diagonal.
+
+That shrinks the background's centred Gram spectrum as e -> e / (e + n c), works for unseen shapes,
+and costs time linear in their number. It is not in the paper.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from scipy.linalg import lapack
+
+from shapefilter.collection.background import built_in
+from shapefilter.features.dictionary import Dictionary
+from shapefilter.jit import vectorised
+
+_RIDGE_RANGE = (0.002, 0.04)  # c over the trace of S
+_BUILT_IN_SPREAD = 50  # the built-in background counts as so many shapes in the covariance
+_BUILT_IN_CENTRE = 10  # and as so many in the centre
+
+
+@dataclass(frozen=True, eq=False)
+class Conditioning:
+    """A centre, and the inverse Cholesky factors of S + c I, block by block.
+
+    The factors are triangular, so a prefix of a whitened vector is the whitened prefix, and the
+    three maximum path lengths share one.
+    """
+
+    dictionary: Dictionary
+    centre: np.ndarray  # (size,)
+    factors: tuple[np.ndarray, ...]  # each (vectors, width, width)
+
+    @classmethod
+    def fit(cls, dictionary: Dictionary, rows: np.ndarray) -> "Conditioning":
+        """On (n, size) descriptions, which may be none, and a little of the built-in background."""
+        general, counts = built_in(), (len(rows), len(built_in()))
+        centred = np.concatenate([rows, general], dtype=np.float32)
+        centre = _shares(_BUILT_IN_CENTRE, *counts) @ centred
+        shares = _shares(_BUILT_IN_SPREAD, *counts)
+        centred -= shares @ centred
+        centred *= np.sqrt(shares)[:, None]
+        ridge = np.float32(np.clip(2 / (len(rows) + _BUILT_IN_SPREAD), *_RIDGE_RANGE))
+        factors = []
+        for block in dictionary.blocks:
+            part = block.of(centred)
+            matrices = part.swapaxes(1, 2) @ part
+            for matrix in matrices:
+                matrix.flat[:: len(matrix) + 1] += ridge * matrix.trace() + 1e-3
+                factor, _ = lapack.spotrf(matrix, lower=True)
+                matrix[:] = lapack.strtri(factor, lower=True)[0]
+            factors.append(matrices)
+        return cls(dictionary, centre, tuple(factors))
+
+    @classmethod
+    def none(cls, dictionary: Dictionary) -> "Conditioning":
+        """Only scales the kernels to a unit diagonal."""
+        factors = [
+            np.tile(np.eye(block.ends[-1], dtype=np.float32), (block.vectors, 1, 1))
+            for block in dictionary.blocks
+        ]
+        return cls(dictionary, np.zeros(built_in().shape[1], np.float32), tuple(factors))
+
+    def precise(self) -> "Conditioning":
+        """The same in double precision.
+
+        A matrix product rounds a row by its place. Here that stays below the single precision of
+        what follows, so a row's result does not depend on the others.
+        """
+        return replace(self, factors=tuple(factor.astype(np.float64) for factor in self.factors))
+
+    def embed(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A unit vector for each kernel, end to end, and their former lengths (n, kernels)."""
+        centred = np.subtract(rows, self.centre, dtype=self.factors[0].dtype)
+        whitened, kernels = np.empty(centred.shape, np.float32), self.dictionary
+        for block, factor in zip(kernels.blocks, self.factors, strict=True):
+            np.matmul(block.of(centred), factor.swapaxes(1, 2), out=block.of(whitened))
+        embedding = np.empty((len(rows), kernels.widths.sum()), np.float32)
+        return embedding, _unit_slices(whitened, kernels.starts, kernels.widths, embedding)
+
+    def pull_back(self, direction: np.ndarray) -> np.ndarray:
+        """A `direction` among the embeddings, as `parts` needs it."""
+        pulled, at = np.empty_like(direction), 0
+        for block, factor in zip(self.dictionary.blocks, self.factors, strict=True):
+            size, first = block.vectors * sum(block.ends), 0
+            given, out = (v[at : at + size].reshape(block.vectors, -1) for v in (direction, pulled))
+            for end in block.ends:
+                part = slice(first, first := first + end)
+                out[:, part] = (given[:, None, part] @ factor[:, :end, :end])[:, 0]
+            at += size
+        return pulled
+
+    def parts(self, rows: np.ndarray, lengths: np.ndarray, pulled: np.ndarray) -> np.ndarray:
+        """(n, kernels) the embeddings' products with a direction, without whitening the rows."""
+        kernels = self.dictionary
+        return _products(rows, self.centre, pulled, kernels.starts, kernels.widths) / lengths
+
+
+@cache
+def general_conditioning(dictionary: Dictionary) -> Conditioning:
+    """On the built-in background alone."""
+    return Conditioning.fit(dictionary, built_in()[:0])
+
+
+def _shares(built_in_weight: float, rows: int, built_in_rows: int) -> np.ndarray:
+    weights = np.repeat([1, built_in_weight / built_in_rows], [rows, built_in_rows])
+    return (weights / weights.sum()).astype(np.float32)
+
+
+@vectorised
+def _unit_slices(
+    rows: np.ndarray, starts: np.ndarray, widths: np.ndarray, out: np.ndarray
+) -> np.ndarray:
+    lengths = np.empty((len(rows), len(starts)), np.float32)
+    for row in range(len(rows)):
+        at = 0
+        for kernel in range(len(starts)):
+            part = rows[row, starts[kernel] : starts[kernel] + widths[kernel]]
+            target = out[row, at : at + len(part)]
+            squared = np.float32(1e-6)
+            for k in range(len(part)):
+                squared += part[k] * part[k]
+            lengths[row, kernel] = np.sqrt(squared)
+            scale = np.float32(1) / lengths[row, kernel]
+            for k in range(len(part)):
+                target[k] = part[k] * scale
+            at += len(part)
+    return lengths
+
+
+@vectorised
+def _products(
+    rows: np.ndarray, centre: np.ndarray, pulled: np.ndarray, starts: np.ndarray, widths: np.ndarray
+) -> np.ndarray:
+    products = np.empty((len(rows), len(starts)))
+    for row in range(len(rows)):
+        at = 0
+        for kernel in range(len(starts)):
+            span = slice(starts[kernel], starts[kernel] + widths[kernel])
+            part, middle, towards = rows[row, span], centre[span], pulled[at : at + widths[kernel]]
+            total = np.float32(0)
+            for k in range(len(part)):
+                total += (np.float32(part[k]) - middle[k]) * towards[k]
+            products[row, kernel] = total
+            at += len(part)
+    return products

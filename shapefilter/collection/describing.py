@@ -1,0 +1,239 @@
+"""The one route from shapes to their rows: from the store, or else worked out in parallel."""
+
+import hashlib
+import io
+import os
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from shapefilter.collection.reading import Reading, identify, read
+from shapefilter.collection.rows import FINGERPRINT, MOMENTS, RowFile, Rows, fingerprint
+from shapefilter.collection.sources import Skipped, Source, gather, name_of, report_skipped
+from shapefilter.collection.stamps import Disk
+from shapefilter.collection.store import DamagedIndexError, Record, Store, UnusableIndexError
+from shapefilter.collection.work import Work
+from shapefilter.collection.workers import DIED, map_shapes
+from shapefilter.collection.writing import Writer
+from shapefilter.errors import unknown_choice
+from shapefilter.features.source import METHODS, FeatureSource
+from shapefilter.mesh import MeshError, MeshFile
+from shapefilter.mesh.up import up_name
+from shapefilter.progress import progress_bar
+from shapefilter.storage.cache import CacheDir
+
+IN_MEMORY = 4096  # rows
+_USE_NOTED_SECONDS = 3600
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """The shapes that could be read, in the order of their sources, and those that could not."""
+
+    sources: list[Source]
+    rows: Rows
+    fingerprints: np.ndarray  # (n,) equal where the rows are
+    moments: np.ndarray  # (n, 6) `surface_moments`, which tell exact copies
+    skipped: list[Skipped]
+    features: FeatureSource
+    up: str
+    work: Work
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    @property
+    def digest(self) -> str:
+        """Of their contents, in this order."""
+        return hashlib.sha256(self.fingerprints.data).hexdigest()
+
+    def take(self, places: np.ndarray) -> "Shapes":
+        """Some of them."""
+        return replace(
+            self,
+            sources=[self.sources[at] for at in places],
+            rows=self.rows.take(places),
+            fingerprints=self.fingerprints[places],
+            moments=self.moments[places],
+        )
+
+    def distinct(self) -> "Shapes":
+        """One of each, in an order that their content decides. So the first are a fair sample."""
+        return self.take(np.unique(self.fingerprints, return_index=True)[1])
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Describer:
+    """The first stage: from each mesh to its Reeb graphs, and from their paths to its row.
+
+    The default method's row has the paths' features and the whole shape's. The paper's has the
+    bags of paths themselves.
+    """
+
+    method: Literal["default", "paper"] = "default"
+    up: str = "y"
+    strict: bool = False
+    cache_dir: CacheDir = None
+    workers: int | None = None
+    scheduler: str | None = None
+    progress: bool | None = None
+
+    @classmethod
+    def of(cls, work: Work, **settings: Any) -> "Describer":
+        """With the fields of `work`."""
+        return cls(**vars(work), **settings)
+
+    @property
+    def work(self) -> Work:
+        """How the work gets done."""
+        return Work(self.cache_dir, self.workers, self.progress, self.scheduler)
+
+    def transform(self, X: Any) -> Shapes:
+        """Describe candidates. An unreadable one is skipped with a warning, unless `strict`."""
+        shapes = self.describe(X)
+        report_skipped(shapes.skipped, len(shapes), self.strict)
+        return shapes
+
+    def examples(self, inputs: Any) -> Shapes:
+        """Shapes that a query cannot do without: an unreadable one is an error.
+
+        They are read on this machine, so a cluster need not see them.
+        """
+        described = replace(self, scheduler=None).describe(inputs)
+        if described.skipped:
+            raise MeshError(*described.skipped[0])
+        return described
+
+    def describe(self, inputs: Any) -> Shapes:
+        """Files, folders, globs and meshes in memory. It only lists those that it skips."""
+        if self.method not in METHODS:
+            raise unknown_choice("method", self.method, METHODS)
+        up, sources = up_name(self.up), gather(inputs)
+        survey = Survey(sources, METHODS[self.method], up, self.work)
+        if sources and self.cache_dir is not False:
+            with Store.of(self.cache_dir, up) as store:
+                try:
+                    return survey.run(store).shapes()
+                except DamagedIndexError as error:
+                    store.start_afresh(error)
+                except UnusableIndexError as error:
+                    warnings.warn(f"{error} Going on without it.", stacklevel=1)
+        return survey.run(None).shapes()
+
+
+class Survey:
+    """Finds, for each source, its key and its row, or else a cause.
+
+    To `index` is to keep the rows for good, and to try again what could not be used before.
+    """
+
+    def __init__(
+        self,
+        sources: list[Source],
+        features: FeatureSource,
+        up: str,
+        work: Work,
+        index: bool = False,
+    ) -> None:
+        self.sources, self.features, self.up, self.work = sources, features, up, work
+        self.index, self._disk = index, Disk()
+
+    def run(self, store: Store | None) -> "Survey":
+        """Look up, and then read what is missing."""
+        count = len(self.sources)
+        self.keys: list[str | None] = [None] * count
+        self.records: list[Record | None] = [None] * count
+        self.hashed: dict[int, Reading] = {}  # the sources that their status did not identify
+        self.fresh = np.zeros(count, bool)  # those that were read now
+        self._indexed = [self.index] * count
+        spool = io.BytesIO() if count <= IN_MEMORY else tempfile.TemporaryFile()  # noqa: SIM115
+        self._files = [RowFile(io.BytesIO()), RowFile(spool)]
+        self._writer = store and Writer(store, self.features.id, needed=self.index)
+        try:
+            if store and store.exists():
+                self._look_up(store)
+            self._read_missing()
+        finally:
+            if self._writer:
+                self._writer.close()
+        return self
+
+    def shapes(self) -> Shapes:
+        """The outcome. A few rows are held in memory, so that no file stays open for them."""
+        usable = {i: r for i, r in enumerate(self.records) if r and not r.cause}
+        spans = np.array([(self.fresh[i], r.start, r.size) for i, r in usable.items()], np.int64)
+        rows = Rows(self._files, spans.reshape(-1, 3))
+        return Shapes(
+            [self.sources[i] for i in usable],
+            Rows.of(rows.raw()) if len(rows) <= IN_MEMORY else rows,
+            np.array([record.fingerprint for record in usable.values()], FINGERPRINT),
+            np.frombuffer(b"".join(record.moments for record in usable.values()), MOMENTS),
+            self.skipped(),
+            self.features,
+            self.up,
+            self.work,
+        )
+
+    def skipped(self) -> list[Skipped]:
+        """In the order of the sources."""
+        pairs = zip(self.sources, self.records, strict=True)
+        return [Skipped(name_of(source), r.cause) for source, r in pairs if r and r.cause]
+
+    def _look_up(self, store: Store) -> None:
+        self.keys, self._indexed = store.keys_of(self.sources, self.index)
+        unknown = [i for i, key in enumerate(self.keys) if key is None]
+        task, work = partial(identify, up=self.up), self.work
+        sources = [self.sources[i] for i in unknown]
+        with progress_bar("Checking files", len(unknown), work.progress, quiet=True) as advance:
+            for at, result in map_shapes(task, sources, work.workers, work.scheduler, light=True):
+                if not isinstance(result, Skipped):
+                    self.keys[unknown[at]], self.hashed[unknown[at]] = result.key, result
+                advance(1)
+        self._files[0], found = store.find([key for key in self.keys if key], self.features.id)
+        self.records = [found.get(key or "") for key in self.keys]
+        lately = time.time() - _USE_NOTED_SECONDS
+        for i, record in enumerate(self.records):
+            if record and i in self.hashed and isinstance(self.sources[i], MeshFile):
+                self._note(i, self.hashed[i]._replace(cause=record.cause))
+            elif record and record.used and (record.used < lately or self._indexed[i]):
+                assert self._writer
+                self._writer.add(None, Reading(self.keys[i]), self._indexed[i])
+
+    def _read_missing(self) -> None:
+        causes = {i: r.cause for i, r in enumerate(self.records) if r and r.cause and self.index}
+        # What has killed a worker is never tried in this process, however small the job.
+        fatal = [i for i, cause in causes.items() if cause == DIED]
+        missing = [i for i, r in enumerate(self.records) if not r or causes.get(i, DIED) != DIED]
+        with progress_bar(
+            "Reading shapes", len(missing) + len(fatal), self.work.progress
+        ) as advance:
+            for places, workers in ((missing, self.work.workers), (fatal, 2)):
+                self._read(places, workers, advance)
+
+    def _read(self, places: list[int], workers: int | None, advance: Callable[[int], None]) -> None:
+        task = partial(read, features=self.features, up=self.up)
+        sources = [self.sources[i] for i in places]
+        for at, reading in map_shapes(task, sources, workers, self.work.scheduler):
+            if isinstance(reading, Skipped):
+                known = identify(sources[at], self.up) if reading.cause == DIED else Reading()
+                reading = known._replace(cause=reading.cause)
+            i, row = places[at], reading.row or b""
+            start = 0 if self.index else self._files[1].append(row)
+            self.keys[i], self.fresh[i] = reading.key, True
+            self.records[i] = Record(
+                start, len(row), fingerprint(row), reading.moments, reading.cause, None
+            )
+            self._note(i, reading)
+            advance(1)
+
+    def _note(self, i: int, reading: Reading) -> None:
+        if self._writer:
+            source = self.sources[i]
+            place = self._disk.place(source.path) if isinstance(source, MeshFile) else None
+            self._writer.add(os.fsencode(place) if place else None, reading, self._indexed[i])

@@ -1,0 +1,140 @@
+"""What is fitted on a pool before any query: its conditioning, and a search vector for each shape.
+
+The search vectors factor the pool's Gram matrix: the conditioned kernels at their prior weights,
+cut to its main components. Then the directions in which near neighbours differ are shrunk, since
+neighbours are mostly of one class. None of this is in the paper.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.linalg import eigh
+
+from shapefilter.collection import conditioning as conditioning_module
+from shapefilter.collection.background import built_in
+from shapefilter.collection.conditioning import Conditioning, general_conditioning
+from shapefilter.collection.describing import Shapes
+from shapefilter.features.dictionary import Dictionary
+from shapefilter.progress import progress_bar
+from shapefilter.storage.cache import Cache, digest
+from shapefilter.storage.files import file_hash
+from shapefilter.threads import in_threads, one_thread
+
+WIDTH = 256  # of a search vector, at most
+SAMPLE = 2048  # shapes that the fit sees
+_NEIGHBOURS = 5
+_NEIGHBOUR_RIDGE = 1.5  # over the mean variance between neighbours
+_WORTH_CACHING = 400  # shapes; a smaller fit takes little longer than reading it back
+_BATCH = 128
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The arrays follow the pool's distinct shapes. Half precision halves what is kept."""
+
+    conditionings: tuple[Conditioning, Conditioning]  # on the pool, and on the built-in background
+    lengths: np.ndarray  # (n, 2, kernels) under each, as `Conditioning.embed` gives them
+    built_in_lengths: np.ndarray  # the same for the built-in background
+    axes: np.ndarray  # (embedding, width)
+    vectors: np.ndarray  # (n, width) of unit length
+
+    @classmethod
+    def fit(cls, shapes: Shapes, dictionary: Dictionary, conditioned: bool) -> "Space":
+        """On distinct shapes. joblib keeps the fit of a large pool for later runs."""
+        inputs = {"shapes": shapes, "dictionary": dictionary, "conditioned": conditioned}
+        with one_thread():
+            if len(shapes) < _WORTH_CACHING or shapes.work.cache_dir is False:
+                arrays = _fit("", shapes, dictionary, conditioned)
+            else:
+                from shapefilter.storage.memory import remembered
+
+                key = digest(_code(), shapes.features.id, dictionary, conditioned, shapes.digest)
+                arrays = remembered(Cache(shapes.work.cache_dir), _fit, key, **inputs)
+            factors = tuple(arrays[f"factor {at}"] for at in range(len(dictionary.blocks)))
+            own = Conditioning(dictionary, arrays["centre"], factors)
+            both = own, general_conditioning(dictionary) if conditioned else own
+        lengths = np.split(arrays["lengths"], [len(shapes)])
+        return cls(both, lengths[0], lengths[1], arrays["axes"].astype("f4"), arrays["vectors"])
+
+    def vectors_of(self, embeddings: np.ndarray) -> np.ndarray:
+        """Of shapes from outside the pool, given their embeddings under its conditioning."""
+        return unit(embeddings @ self.axes)
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    """Each row at length one."""
+    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), np.float32(1e-12))
+
+
+@cache
+def _code() -> list[str]:
+    """A fit that other code made is not used."""
+    return [file_hash(Path(name)) for name in (__file__, conditioning_module.__file__)]
+
+
+def _fit(key: str, shapes: Shapes, dictionary: Dictionary, conditioned: bool) -> Arrays:
+    sample, count, work = shapes.rows[:SAMPLE], len(shapes), shapes.work
+    own = Conditioning.fit(dictionary, sample) if conditioned else Conditioning.none(dictionary)
+    general = general_conditioning(dictionary) if conditioned else own
+    lengths = np.empty((count + len(built_in()), 2, len(dictionary.names)), np.float16)
+    seen = np.empty((len(sample) + len(built_in()), dictionary.widths.sum()), np.float32)
+
+    def embedded(part: slice, rows: np.ndarray) -> np.ndarray:
+        lengths[part, 1] = general.embed(rows)[1]
+        embeddings, lengths[part, 0] = own.embed(rows)
+        return embeddings
+
+    def see(part: slice) -> None:
+        seen[part] = embedded(part, sample[part])
+
+    def place(part: slice) -> None:
+        embeddings = seen[part] if part.start < SAMPLE else embedded(part, shapes.rows[part])
+        vectors[part] = unit(embeddings @ axes)
+        advance(part.stop - part.start)
+
+    with progress_bar(
+        "Conditioning", count, work.progress and count > SAMPLE, quiet=True
+    ) as advance:
+        in_threads(see, _batches(len(sample)), work.workers)
+        seen[len(sample) :] = embedded(slice(count, None), built_in())
+        scales = np.repeat(np.sqrt(dictionary.prior), dictionary.widths).astype(np.float32)
+        stored = _axes(seen, scales, work.workers).astype(np.float16)
+        axes, vectors = stored.astype(np.float32), np.empty((count, stored.shape[1]), np.float16)
+        in_threads(place, _batches(count), work.workers)
+    factors = {f"factor {at}": factor for at, factor in enumerate(own.factors)}
+    return {"centre": own.centre, **factors, "lengths": lengths, "axes": stored, "vectors": vectors}
+
+
+def _batches(count: int, size: int = _BATCH) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def _axes(embeddings: np.ndarray, scales: np.ndarray, workers: int | None) -> np.ndarray:
+    """(embedding, width) the map to search vectors, up to their length."""
+    count, weights = len(embeddings), scales**2
+    gram = np.zeros((count, count), np.float32)
+
+    def fill(part: slice) -> None:
+        gram[part, : part.stop] = (embeddings[part] * weights) @ embeddings[: part.stop].T
+
+    in_threads(fill, _batches(count, 2 * _BATCH)[::-1], workers)
+    values, components = eigh(gram, overwrite_a=True, check_finite=False, driver="evd")
+    kept = np.flatnonzero(values > 1e-5 * values[-1])[-WIDTH:]
+    spreads, components = np.sqrt(values[kept]), components[:, kept]
+    dual = (components / spreads) @ _shrinking(unit(components * spreads))
+    axes = (embeddings.T @ dual) * weights[:, None]
+    return axes / np.abs(axes).max()
+
+
+def _shrinking(vectors: np.ndarray) -> np.ndarray:
+    """(width, width) whitening by the differences between each vector and its nearest."""
+    similarities = vectors @ vectors.T
+    np.fill_diagonal(similarities, -np.inf)
+    nearest = np.argpartition(similarities, -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS:]
+    steps = (vectors[:, None] - vectors[nearest]).reshape(-1, vectors.shape[1])
+    variances, directions = np.linalg.eigh(steps.T @ steps)
+    return directions / np.sqrt(variances + _NEIGHBOUR_RIDGE * variances.mean())

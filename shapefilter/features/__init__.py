@@ -1,0 +1,1 @@
+"""From a mesh to its rows: the kernel dictionary, its features and the exact kernels."""

@@ -1,0 +1,27 @@
+"""From a mesh to what the kernels need of it."""
+
+import numpy as np
+
+from shapefilter.features.dictionary import WHOLE_SHAPE_SIZES
+from shapefilter.features.path_features import path_features
+from shapefilter.features.paths import Bag, bag_of_paths
+from shapefilter.features.whole_shape import whole_shape_features
+from shapefilter.mesh import Mesh
+from shapefilter.reeb.graphs import analyse
+
+_RMS_LEVEL = 20  # of the 127 that a byte has; rounding is far below the sampling noise
+
+
+def describe(mesh: Mesh, up: str = "y") -> np.ndarray:
+    """The (SIZE,) int8 features of every kernel in the dictionary."""
+    shape = analyse(mesh, up)
+    parts = [127 * path_features([bag_of_paths(graph) for graph in shape.graphs]).ravel()]
+    whole = whole_shape_features(shape)
+    for name in WHOLE_SHAPE_SIZES:
+        parts.append(whole[name] * (_RMS_LEVEL / np.sqrt(np.mean(whole[name] ** 2))))
+    return np.clip(np.rint(np.concatenate(parts)), -127, 127).astype(np.int8)
+
+
+def bags_of(mesh: Mesh, up: str = "y") -> tuple[Bag, ...]:
+    """The six bags of paths, for the exact kernels."""
+    return tuple(bag_of_paths(graph) for graph in analyse(mesh, up).graphs)

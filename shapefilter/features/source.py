@@ -1,0 +1,34 @@
+"""The ways to turn a mesh into a row. Their work is imported only once there is some to do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from shapefilter.features.dictionary import ALGORITHM, EXACT, EXPLICIT, Dictionary
+from shapefilter.mesh import Mesh
+
+
+@dataclass(frozen=True)
+class FeatureSource:
+    """Rows are stored under the `id`, which changes whenever they would."""
+
+    id: str
+    dictionary: Dictionary
+    row: Callable[[Mesh, str], bytes]  # of a mesh and its up axis
+
+
+def _description(mesh: Mesh, up: str) -> bytes:
+    from shapefilter.features.describe import describe
+
+    return describe(mesh, up).tobytes()
+
+
+def _bags(mesh: Mesh, up: str) -> bytes:
+    from shapefilter.features.describe import bags_of
+    from shapefilter.features.paths import pack
+
+    return pack(bags_of(mesh, up))
+
+
+DESCRIPTIONS = FeatureSource(f"descriptions {ALGORITHM}", EXPLICIT, _description)
+BAGS = FeatureSource(f"bags {ALGORITHM}", EXACT, _bags)
+METHODS = {"default": DESCRIPTIONS, "paper": BAGS}

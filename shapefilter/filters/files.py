@@ -1,0 +1,156 @@
+"""A filter as one file: an NPZ archive with a JSON header. Nothing in it is trusted."""
+
+import os
+import unicodedata
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from shapefilter.collection.work import Work
+from shapefilter.errors import ShapefilterError
+from shapefilter.features import dictionary
+from shapefilter.filters.format1 import chosen_threshold
+from shapefilter.filters.model import Filter
+from shapefilter.filters.shapes import EXAMPLE_FACES, Kept, describe_again, descriptions_of
+from shapefilter.mesh.up import up_name
+from shapefilter.ranking.chances import FROZEN_CUT
+from shapefilter.ranking.query import MAX_EXAMPLES
+from shapefilter.storage.files import load_archive, load_meta, save_archive
+
+KIND, VERSION = "filter", 2
+SUFFIX = ".shapefilter"
+MAX_NAME = 10_000
+_GROUPS = {"examples": np.float32, "counter_examples": np.float32, "background": np.float16}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a listing shows of a filter."""
+
+    name: str
+    examples: list[str]  # the names of their files
+    counter_examples: list[str]
+    background: int  # how many shapes; none means the built-in one
+    up: str
+    file: Path
+
+
+def clean_name(name: object) -> str:
+    """Any text is a name. Spacing, and how accents are encoded, make no difference."""
+    cleaned = unicodedata.normalize("NFC", " ".join(name.split())) if isinstance(name, str) else ""
+    if not 0 < len(cleaned) <= MAX_NAME:
+        raise ShapefilterError(
+            f"A filter's name must be text of 1 to {MAX_NAME:,} letters, not {name!r:.80}."
+        )
+    return cleaned
+
+
+def write_filter(path: str | os.PathLike, saved: Filter) -> None:
+    """Write atomically."""
+    meta: dict[str, Any] = {"name": saved.name, "up": saved.up, "algorithm": dictionary.ALGORITHM}
+    meta["threshold"] = None if saved.threshold == FROZEN_CUT else saved.threshold
+    arrays = {}
+    for group, dtype in _GROUPS.items():
+        shapes: Sequence[Kept] = getattr(saved, group)
+        meta[group] = [[shape.name, len(shape.vertices), len(shape.faces)] for shape in shapes]
+        vertices = np.concatenate([np.empty((0, 3), dtype), *(shape.vertices for shape in shapes)])
+        faces = np.concatenate([np.empty((0, 3), np.int32), *(shape.faces for shape in shapes)])
+        arrays[f"{group}_vertices"] = vertices
+        arrays[f"{group}_face_steps"] = np.diff(faces, axis=0, prepend=np.int32(0))  # packs well
+        arrays[f"{group}_descriptions"] = descriptions_of(shapes)
+    save_archive(path, KIND, VERSION, meta, arrays)
+
+
+def read_filter(path: Path, work: Work) -> Filter:
+    """The fit is made afresh. If another algorithm wrote the file, so are the descriptions."""
+    with _checking(path):
+        meta, arrays = load_archive(path, KIND, VERSION)
+        summary, current = _summary(meta, path), meta["algorithm"] == dictionary.ALGORITHM
+        like, unlike, background = (_shapes(each, meta[each], arrays, current) for each in _GROUPS)
+    if not current:
+        try:
+            like, unlike = (describe_again(side, work, needed=True) for side in (like, unlike))
+        except ShapefilterError as error:
+            raise ShapefilterError(f"{path}: an example cannot be used ({error})") from error
+        if background and not len(background[0].faces):
+            problem = "another version described its background, whose meshes it does not hold"
+            warnings.warn(f"{path}: {problem}. The built-in one serves instead.", stacklevel=1)
+        background = describe_again(background, work, needed=False)
+    with _checking(path):
+        saved = Filter.fit(summary.name, summary.up, like, unlike, background)
+        if "threshold" in meta:
+            threshold = meta["threshold"]
+        else:
+            threshold = chosen_threshold(arrays, saved.ranker) if current else None
+        return saved if threshold is None else saved.with_threshold(float(threshold))
+
+
+def read_summary(path: Path) -> Summary:
+    """Read only the file's header."""
+    with _checking(path):
+        return _summary(load_meta(path, KIND, VERSION), path)
+
+
+def _summary(meta: dict[str, Any], path: Path) -> Summary:
+    like, unlike, background = ([_name(entry) for entry in meta[group]] for group in _GROUPS)
+    _require(bool(like), "it has no example")
+    name, up = clean_name(meta["name"]), up_name(meta["up"])
+    return Summary(name, like, unlike, len(background), up, path)
+
+
+def _name(entry: list) -> str:
+    return f"{entry[0]!s:.255}"
+
+
+@contextmanager
+def _checking(path: Path) -> Iterator[None]:
+    """Blame the file for any error in the block."""
+    if not path.is_file():
+        raise ShapefilterError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
+    try:
+        yield
+    except Exception as error:  # A header may hold anything.
+        if isinstance(error, ShapefilterError) and str(error).startswith(str(path)):
+            raise
+        raise ShapefilterError(
+            f"{path}: damaged, or not a shapefilter filter ({error!s:.200})"
+        ) from error
+
+
+def _shapes(group: str, entries: list, arrays: dict[str, np.ndarray], current: bool) -> list[Kept]:
+    _require(len(entries) <= MAX_EXAMPLES, f"it has more than {MAX_EXAMPLES} shapes in {group}")
+    sizes = np.array([entry[1:] for entry in entries], np.int64).reshape(len(entries), 2)
+    least, most = int(group != "background"), (3 * EXAMPLE_FACES, EXAMPLE_FACES)
+    _require(((sizes >= least) & (sizes <= most)).all(), "a bad count")
+    bounds = np.vstack([[0, 0], sizes.cumsum(0)])
+    vertices = _array(arrays, f"{group}_vertices", _GROUPS[group], (bounds[-1, 0], 3))
+    steps = _array(arrays, f"{group}_face_steps", np.int32, (bounds[-1, 1], 3))
+    faces = steps.cumsum(0, dtype=np.int32)
+    descriptions = np.empty((len(entries), 0), np.int8)
+    if current:
+        shape = len(entries), dictionary.SIZE
+        descriptions = _array(arrays, f"{group}_descriptions", np.int8, shape)
+    shapes = []
+    for entry, (start, end), row in zip(entries, pairwise(bounds), descriptions, strict=True):
+        kept = Kept(_name(entry), vertices[start[0] : end[0]], faces[start[1] : end[1]], row)
+        _require(((kept.faces >= 0) & (kept.faces < len(kept.vertices))).all(), "a bad face")
+        shapes.append(kept)
+    return shapes
+
+
+def _array(arrays: dict[str, np.ndarray], name: str, dtype: type, shape: tuple) -> np.ndarray:
+    array = arrays[name]
+    _require(array.dtype == dtype and array.shape == shape, f"{name} has the wrong type or shape")
+    _require(np.isfinite(array).all(), f"{name} is out of range")
+    return array
+
+
+def _require(condition: bool | np.bool_, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)

@@ -1,1 +1,0 @@
-"""Kernels between shapes: bags of paths on their Reeb graphs, and whole-shape kernels."""

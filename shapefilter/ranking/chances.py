@@ -1,0 +1,157 @@
+"""The one model of the chance to match, and the cut that follows from the chances.
+
+A shape's `ratio` is its similarity over the level at which an example scores when it is held out.
+The class ends at some unknown ratio, its edge. Each possible edge gets a probability, in proportion
+to exp(weights . clues), from what would lie above and below it. A shape's chance is then the
+probability that the edge lies below it. `benchmarks/fit_chances.py` fits the weights.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+FILE = Path(__file__).with_suffix(".json")
+EDGES = np.linspace(-0.5, 2.0, 64)
+FROZEN_CUT = 0.4  # half of a usual F1, for a saved filter, which sees one shape at a time
+_RATIO_RANGE = (-0.3, 1.8)
+_SHARPNESS = 20  # of the step from other shapes to matches, at the edge
+_NARROW, _WIDE = 0.04, 0.1  # the blur of the candidates' ratios, and of the examples'
+_AT_ONCE = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a fitted query knows about where its class ends."""
+
+    examples: int
+    level: float
+    general_level: float  # the same on the built-in background
+    mixing: float | None  # the median candidate's spreading term, from 0 to 1; low among clusters
+    held_out: np.ndarray  # the examples' ratios; none for an only example
+    counter: np.ndarray  # the counter-examples' ratios, held out too
+    background: np.ndarray  # the ratios of the built-in shapes
+    ratios: np.ndarray  # of the candidates that the user has not judged
+    general: np.ndarray  # their similarities on the built-in background, less `general_level`
+    frozen: bool  # whether the candidates only stand for later ones, as in a saved filter
+
+    def clues(self) -> dict[str, np.ndarray]:
+        """By name, one value for each of the `EDGES`."""
+        kept, mixing = _share_above(self.held_out), self.mixing
+        own = {
+            "edge": EDGES,
+            "edge squared": EDGES**2,
+            "edge, by general level": EDGES * self.general_level,
+            "edge, by mixing": EDGES * (0 if mixing is None else np.log(mixing + 0.03)),
+            "edge, if frozen": EDGES * self.frozen,
+            "edge, with no pool": EDGES * (not len(self.ratios)),
+            "examples above": np.log(kept),
+            "examples below": np.log(1 - kept),
+            "counter-examples below": np.log(1 - _share_above(self.counter)),
+            "background above": np.log(_above(_density(self.background)) + 2),
+        }
+        density, few, count = _density(self.ratios), 1 / self.examples, len(self.ratios)
+        above = _above(density)
+        below = np.maximum(count - above, 0)
+        general = _above(_density(self.ratios, self.general)) / (above + 1)
+        best_general = min(self.general.max(initial=-0.5), 0.2)
+        of_the_pool = {
+            "density": np.log(density + 0.2),
+            "count above, plus 1": np.log(above + 1),
+            "count above, plus 5": np.log(above + 5),
+            "count above, with few examples": np.log(above + 1) * few,
+            "count below, plus 1": np.log(below + 1),
+            "count below, plus 5": np.log(below + 5),
+            "none above, with few examples": np.exp(-above) * few,
+            "none above, by best general": np.exp(-above) * best_general,
+            "none below, by pool size": np.exp(-below) * np.log(count + 1),
+            "general above": general,
+            "general above, squared": general**2,
+        }
+        return own | {name: clue * (not self.frozen) for name, clue in of_the_pool.items()}
+
+
+@dataclass(frozen=True)
+class Model:
+    """A weight for each clue."""
+
+    weights: dict[str, float]
+
+    def edges(self, evidence: Evidence) -> np.ndarray:
+        """The probability of each of the `EDGES`."""
+        clues = evidence.clues()
+        logits = np.sum([weight * clues[name] for name, weight in self.weights.items()], axis=0)
+        odds = np.exp(logits - logits.max())
+        return odds / odds.sum()
+
+
+def chances_of(ratios: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """They rise with the ratio, and stay short of 0 and 1, which are the user's verdicts."""
+    chances = np.empty(len(ratios))
+    for start in range(0, len(ratios), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        chances[part] = np.vecdot(steps(_within_range(ratios[part])), edges)
+    # No edge is certain, which also keeps shapes in order where the sum has reached one.
+    return 0.999 * chances + 0.001 * logistic(6 * (ratios - 1.5))
+
+
+def steps(ratios: np.ndarray) -> np.ndarray:
+    """(ratios, edges) the chance to match if the edge were known."""
+    return logistic(_SHARPNESS * (ratios[:, None] - EDGES))
+
+
+def logistic(values: np.ndarray) -> np.ndarray:
+    """Without overflow, and without rounding to zero."""
+    return np.exp(-np.logaddexp(0, -values))
+
+
+@cache
+def model() -> Model:
+    """The one that ships."""
+    return Model(json.loads(FILE.read_text(encoding="utf-8")))
+
+
+def cut(chances: np.ndarray) -> float:
+    """The least chance to accept. That for the greatest expected F1 is half of that F1.
+
+    It rises when even the best shape is doubtful, so that nothing is accepted where most likely
+    nothing matches.
+    """
+    if not len(chances):
+        return FROZEN_CUT
+    ordered = np.sort(chances)[::-1]
+    half_f1 = ordered.cumsum() / (ordered.sum() + np.arange(1, len(ordered) + 1))
+    return float(max(half_f1.max(), min(1 - ordered[0], 0.5)))
+
+
+def spread_over_edges(ratios: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
+    """A histogram on the `EDGES`, in which each ratio is shared between the two beside it."""
+    places = (_within_range(ratios) - EDGES[0]) / (EDGES[1] - EDGES[0])
+    lower, upper_share = places.astype(int), places % 1
+    parts = ((lower, 1 - upper_share), (lower + 1, upper_share))
+    return np.sum([np.bincount(at, share * weights, len(EDGES)) for at, share in parts], axis=0)
+
+
+def _within_range(ratios: np.ndarray) -> np.ndarray:
+    return np.clip(ratios, *_RATIO_RANGE)
+
+
+def _density(ratios: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
+    return _blur(_NARROW) @ spread_over_edges(ratios, weights)
+
+
+def _above(histogram: np.ndarray) -> np.ndarray:
+    return histogram[::-1].cumsum()[::-1] - histogram / 2
+
+
+def _share_above(ratios: np.ndarray) -> np.ndarray:
+    """Of a few ratios, pulled towards a half so that it is never 0 or 1."""
+    return (_above(_blur(_WIDE) @ spread_over_edges(ratios)) + 0.5) / (len(ratios) + 1)
+
+
+@cache
+def _blur(width: float) -> np.ndarray:
+    bell = np.exp(-0.5 * ((EDGES[:, None] - EDGES) / width) ** 2)
+    return bell / bell.sum(0)

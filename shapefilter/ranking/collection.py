@@ -1,0 +1,124 @@
+"""A collection that is prepared once and then answers any number of queries."""
+
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from shapefilter.collection.describing import Describer
+from shapefilter.collection.duplicates import groups
+from shapefilter.collection.sources import Skipped, name_of
+from shapefilter.collection.space import unit
+from shapefilter.collection.work import Work
+from shapefilter.errors import ShapefilterError
+from shapefilter.ranking.query import Query
+from shapefilter.ranking.result import Ranking, check_cut
+from shapefilter.ranking.stages import Stages
+from shapefilter.storage.cache import CacheDir
+from shapefilter.text import counted
+
+
+class Collection:
+    """Candidates that have been read and conditioned on, so that each query is quick.
+
+    The arguments mean what `rank`'s do. It holds the shapes as they were when it was made.
+    """
+
+    def __init__(
+        self,
+        candidates: Any,
+        cache_dir: CacheDir = None,
+        up: str = "y",
+        *,
+        method: str = "default",
+        strict: bool = False,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        work = Work(cache_dir, workers, progress, scheduler)
+        self._stages = Stages(Describer.of(work, method=method, up=up, strict=strict))
+        self._pool = self._stages.pool(self._stages.describe.transform(candidates))
+
+    def __len__(self) -> int:
+        return len(self._pool.shapes)
+
+    def __repr__(self) -> str:
+        return f"<Collection of {counted(len(self), 'shape')}, {len(self.skipped)} skipped>"
+
+    @property
+    def names(self) -> list[str]:
+        """Of the shapes that could be read: files sorted by path, then meshes in memory."""
+        return [name_of(source) for source in self._pool.shapes.sources]
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        """The `path` and `cause` of each of the others."""
+        return self._pool.shapes.skipped
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """(n, d) a unit row for each name. They compare within this collection only."""
+        if self._pool.space is None:
+            raise ShapefilterError("The paper's method has no vectors.")
+        return unit(self._pool.space.vectors[self._pool.copies].astype(np.float32))
+
+    def rank(
+        self,
+        like: Any = (),
+        unlike: Any = (),
+        *,
+        top: int | None = None,
+        threshold: float | None = None,
+        distinct: bool = False,
+    ) -> Ranking:
+        """What `shapefilter.rank` gives. The examples may lie inside the collection or not."""
+        _check(self._stages.describe.method, top, threshold, distinct)
+        query = Query.read(self._stages.describe, like, unlike)
+        return self._answer(query, top, threshold, distinct)
+
+    def _answer(
+        self, query: Query, top: int | None, threshold: float | None, distinct: bool
+    ) -> Ranking:
+        ranking = self._stages.rank.answer(self._pool, query).ranking
+        if distinct:
+            best = [group[0] for group in islice(groups(self._pool.shapes, ranking.order), top)]
+            ranking = replace(ranking, order=np.array(best, np.intp))
+        return ranking.cut(top, threshold)
+
+
+def rank(
+    examples: Any,
+    candidates: Any,
+    cache_dir: CacheDir = None,
+    *,
+    unlike: Any = (),
+    top: int | None = None,
+    threshold: float | None = None,
+    up: str = "y",
+    method: str = "default",
+    distinct: bool = False,
+    strict: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool | None = None,
+) -> Ranking:
+    """Rank `candidates` by their chance to match the `examples`, best first.
+
+    Shapes are files, folders, globs, trimesh objects or (vertices, faces) pairs, singly or in a
+    list. An unreadable example raises `MeshError`. An unreadable candidate is listed in the
+    ranking's `skipped`, with a warning, or raises under `strict`. `distinct` keeps only the best
+    of each group of near-duplicates.
+    """
+    _check(method, top, threshold, distinct)
+    work = Work(cache_dir, workers, progress, scheduler)
+    query = Query.read(Describer.of(work, method=method, up=up), examples, unlike)  # Fail early.
+    collection = Collection(candidates, up=up, method=method, strict=strict, **vars(work))
+    return collection._answer(query, top, threshold, distinct)
+
+
+def _check(method: str, top: int | None, threshold: float | None, distinct: bool) -> None:
+    check_cut(top, threshold)
+    if distinct and method == "paper":
+        raise ShapefilterError("distinct needs the default method, not the paper's.")

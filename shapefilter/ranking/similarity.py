@@ -1,0 +1,149 @@
+"""A query's similarity to the centre of its ball, and the level that a match can expect.
+
+It has three terms: the learned kernel, conditioned on the pool; spreading over the pool's
+neighbours; and the general kernel, which has the prior weights and is conditioned on the built-in
+background alone. Centring on a pool of matches removes the very thing sought, so the last takes
+over as more of the pool is near the examples.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from shapefilter.collection.background import built_in
+from shapefilter.collection.conditioning import Conditioning
+from shapefilter.ranking.chances import Evidence, logistic
+from shapefilter.ranking.result import Explanation
+from shapefilter.ranking.svdd import Svdd, held_out
+
+USUAL_LEVELS = np.array([0.25, 0.3, 0.45])  # of the three terms; they count as one more example
+_USUAL_DISTANCE = 1.3  # of a match, at most, over that of the best candidates or of the examples
+_NEAR_DISTANCE, _NEAR_STEP = 1.15, 10  # over a match's distance under the general kernel
+_NEAR_SHORTFALL, _SHORTFALL_STEP = 0.2, 15  # below a match's similarity under the learned kernel
+_CROWDED, _CROWDED_POWER = 15, 4  # the general term's weight if all are near, and how fast it falls
+_BEST = 10  # shapes, whose mean similarity corrects the usual level
+_LEVEL_RANGE = (0.08, 0.95)
+
+
+@dataclass(frozen=True, eq=False)
+class Ball:
+    """Slim MK-SVDD around a query. With unit diagonals, nearer its centre means more similar."""
+
+    conditionings: tuple[Conditioning, Conditioning]  # on the pool, and general
+    examples: np.ndarray  # (k, embedding) under the first, with the counter-examples
+    signs: np.ndarray
+    weights: np.ndarray  # (kernels,) learned by SimpleMKL
+    alpha: np.ndarray  # (k,)
+    held_out: np.ndarray  # (3, k) by term
+    towards: tuple[np.ndarray, np.ndarray]  # the centre, pulled back through each conditioning
+
+    @classmethod
+    def fit(
+        cls,
+        conditionings: tuple[Conditioning, Conditioning],
+        rows: np.ndarray,
+        signs: np.ndarray,
+        svdd: Svdd,
+        spread: np.ndarray,
+    ) -> "Ball":
+        """On descriptions (k, size). `spread` (k, k) is the spreading kernel among them."""
+        kernels = conditionings[0].dictionary
+        embeddings = [conditioning.embed(rows)[0] for conditioning in conditionings]
+        weights = svdd.weights(partial(_grams, embeddings[0], kernels.widths), signs, kernels.prior)
+        scales = [np.repeat(w, kernels.widths).astype(np.float32) for w in (weights, kernels.prior)]
+        learned, general = (
+            ((part * scale) @ part.T).astype(float)
+            for part, scale in zip(embeddings, scales, strict=True)
+        )
+        gram = learned + spread
+        alpha = svdd.ball((gram + gram.T) / (2 * gram.diagonal().mean()), signs).alpha
+        own, built = (
+            conditioning.pull_back(scale * (alpha.astype(np.float32) @ part))
+            for conditioning, part, scale in zip(conditionings, embeddings, scales, strict=True)
+        )
+        held = np.array([held_out(term, alpha, signs) for term in (learned, spread, general)])
+        return cls(conditionings, embeddings[0], signs, weights, alpha, held, (own, built))
+
+    def terms(self, rows: np.ndarray, lengths: np.ndarray | None = None) -> np.ndarray:
+        """(3, n), with nothing from spreading. Known `lengths` (n, 2, kernels) spare whitening."""
+        terms = np.zeros((3, len(rows)))
+        for at, conditioning in enumerate(self.conditionings):
+            known = conditioning.embed(rows)[1] if lengths is None else lengths[:, at]
+            terms[2 * at] = conditioning.parts(rows, known, self.towards[at]).sum(1)
+        return terms
+
+    def explain(self, row: np.ndarray) -> Explanation:
+        """The nearest example, and each kernel group's part in the learned kernel's term."""
+        conditioning, kernels = self.conditionings[0], self.conditionings[0].dictionary
+        embedding, lengths = conditioning.embed(row[None])
+        similarities = self.examples @ (embedding[0] * np.repeat(self.weights, kernels.widths))
+        parts = dict.fromkeys(kernels.groups, 0.0)
+        by_kernel = conditioning.parts(row[None], lengths, self.towards[0])[0]
+        for group, part in zip(kernels.groups, by_kernel.tolist(), strict=True):
+            parts[group] += part
+        return Explanation(
+            int(np.where(self.signs > 0, similarities, -np.inf).argmax()),
+            dict(sorted(parts.items(), key=lambda item: -item[1])),
+        )
+
+
+def weigh(
+    ball: Ball, terms: np.ndarray, spreading: float, frozen: bool, lengths: np.ndarray | None = None
+) -> tuple[np.ndarray, Evidence]:
+    """The weights (3,) that turn terms into ratios, and the evidence about the class's edge.
+
+    `terms` (3, n) are those of the unjudged candidates, and `spreading` that term's diagonal.
+    `lengths` are those of the built-in background, if they are known.
+    """
+    like, diagonals = ball.signs > 0, np.array([1, spreading, 1])
+    count = int(like.sum())
+    held = ball.held_out[:, like] if count > 1 else ball.held_out[:, :0]
+    levels = _levels(held, terms, diagonals)
+    mix = np.array([1, 1, _CROWDED * _share_near(terms, levels, count) ** _CROWDED_POWER])
+    mix /= mix @ diagonals
+    level = mix @ levels
+    if terms.size and not frozen:
+        level += (np.sort(mix @ terms)[-_BEST:].mean() - level) / (2 * count)
+    level = np.clip(level, *_LEVEL_RANGE)
+    mix /= level
+    return mix, Evidence(
+        examples=count,
+        level=level,
+        general_level=levels[2],
+        mixing=max(np.median(terms[1]), 0) / spreading if spreading and terms.size else None,
+        held_out=mix @ held,
+        counter=mix @ ball.held_out[:, ~like],
+        background=mix @ ball.terms(built_in(), lengths),
+        ratios=mix @ terms,
+        general=terms[2] - levels[2],
+        frozen=frozen,
+    )
+
+
+def _levels(held: np.ndarray, terms: np.ndarray, diagonals: np.ndarray) -> np.ndarray:
+    """(3,) what to expect of a match, from the examples' `held` out terms and the usual levels.
+
+    In a narrow domain, all shapes are alike under the general kernel, so its usual level rises.
+    """
+    usual, count = USUAL_LEVELS * diagonals, max(held.shape[1], 1)
+    for alike in (np.sort(terms[2])[-3:], held[2]):
+        if len(alike):
+            usual[2] = max(usual[2], 1 - _USUAL_DISTANCE * (1 - alike.mean()))
+    levels = (held.sum(1) * (count - 1) / count + usual) / count
+    levels[2] = np.clip(levels[2], *_LEVEL_RANGE)
+    return levels
+
+
+def _share_near(terms: np.ndarray, levels: np.ndarray, examples: int) -> float:
+    """Of the candidates: those that are about as near the examples as a match, by both kernels."""
+    near = logistic(_NEAR_STEP * (_NEAR_DISTANCE - (1 - terms[2]) / (1 - levels[2])))
+    if examples > 1:
+        near *= logistic(_SHORTFALL_STEP * (terms[0] - levels[0] + _NEAR_SHORTFALL))
+    return float(near.sum()) / max(len(near), 1)
+
+
+def _grams(embeddings: np.ndarray, widths: np.ndarray, some: np.ndarray) -> np.ndarray:
+    """(kernels, m, m) among `some` of the embeddings."""
+    parts = np.split(embeddings[some], widths.cumsum()[:-1], axis=1)
+    return np.array([part @ part.T for part in parts], float)

@@ -1,0 +1,109 @@
+"""The one route from a query to scores, for commands, Python, evaluation and pipeline files."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from shapefilter.collection.describing import Describer, Shapes
+from shapefilter.collection.pool import Conditioner, Kernels, Pool
+from shapefilter.errors import ShapefilterError
+from shapefilter.ranking.chances import chances_of, cut, model
+from shapefilter.ranking.pooled import WORKING_SET, weigh_pool
+from shapefilter.ranking.query import Query
+from shapefilter.ranking.result import CHANCE_LIMITS, Ranking
+from shapefilter.ranking.svdd import AS_IN_THE_PAPER, DEFAULT, Svdd
+from shapefilter.threads import one_thread
+
+_ROUNDING = 1e-7  # a shape on the boundary is inside
+
+
+class Answer(NamedTuple):
+    """A ranking, and what SimpleMKL learned for it."""
+
+    ranking: Ranking
+    weights: np.ndarray  # (kernels,)
+    alpha: np.ndarray  # for each example, and then each counter-example
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Ranker:
+    """The last stage: slim MK-SVDD, spreading over neighbours, and the chance to match.
+
+    `C`, `slim` and `uniformity` are those of `simple_mkl`; None takes the method's own value.
+    """
+
+    problem: Literal["svdd", "ocsvm"] = "svdd"
+    C: float | None = None
+    slim: float = DEFAULT.slim
+    uniformity: float | None = None
+    diffusion: bool = True
+    working_set: int = WORKING_SET
+
+    def __post_init__(self) -> None:
+        if self.working_set < 16:
+            raise ShapefilterError(f"working_set must be 16 or more, not {self.working_set}.")
+
+    def svdd(self, paper: bool) -> Svdd:
+        """The solver's settings under one of the two methods."""
+        usual = AS_IN_THE_PAPER if paper else DEFAULT
+        return replace(
+            usual,
+            problem=self.problem,
+            C=usual.C if self.C is None else self.C,
+            slim=self.slim,
+            uniformity=usual.uniformity if self.uniformity is None else self.uniformity,
+        )
+
+    def answer(self, pool: Pool, query: Query) -> Answer:
+        """Examples come first, always accepted. Counter-examples come last, and never are."""
+        verdicts, liked = query.verdicts(pool.distinct.fingerprints), (query.signs > 0).sum()
+        with one_thread():
+            method = self._by_chance if pool.dictionary.blocks else self._as_in_the_paper
+            answer = method(pool, query, verdicts)
+        ranking = replace(
+            answer.ranking,
+            skipped=pool.shapes.skipped,
+            examples=query.sources[:liked],
+            counter_examples=query.sources[liked:],
+            up=pool.shapes.up,
+        )
+        return answer._replace(ranking=ranking)
+
+    def _by_chance(self, pool: Pool, query: Query, verdicts: np.ndarray) -> Answer:
+        svdd, rows = self.svdd(paper=False), pool.shapes.rows
+        ball, evidence = weigh_pool(pool, query, svdd, self.diffusion, self.working_set)
+        scores = (verdicts > 0).astype(float)
+        scores[verdicts == 0] = found = chances_of(evidence.ratios, model().edges(evidence))
+        ranking = Ranking.of(
+            pool.shapes.sources,
+            scores[pool.copies],
+            cut(found),
+            explainer=lambda at: ball.explain(rows[at]),
+            limits=CHANCE_LIMITS,
+        )
+        return Answer(ranking, ball.weights, ball.alpha)
+
+    def _as_in_the_paper(self, pool: Pool, query: Query, verdicts: np.ndarray) -> Answer:
+        from shapefilter.ranking.paper import decision_values
+
+        scores, fit = decision_values(pool, query, self.svdd(paper=True))
+        low, high = scores.min(initial=-_ROUNDING), scores.max(initial=0) + _ROUNDING
+        scores[verdicts > 0], scores[verdicts < 0] = high, low - _ROUNDING
+        limits = low if -1 in verdicts else -np.inf, high if 1 in verdicts else np.inf
+        ranking = Ranking.of(pool.shapes.sources, scores[pool.copies], -_ROUNDING, limits=limits)
+        return Answer(ranking, fit.weights, fit.alpha)
+
+
+@dataclass(frozen=True)
+class Stages:
+    """They have the names that pipeline files give them."""
+
+    describe: Describer
+    kernels: Kernels = field(default_factory=Kernels)
+    conditioning: Conditioner = field(default_factory=Conditioner)
+    rank: Ranker = field(default_factory=Ranker)
+
+    def pool(self, shapes: Shapes) -> Pool:
+        """Ready for any query."""
+        return self.conditioning.transform(self.kernels.transform(shapes))

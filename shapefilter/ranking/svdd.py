@@ -1,0 +1,64 @@
+"""Slim MK-SVDD around a query's examples: first the kernel weights, and then the ball."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from shapefilter.oneclass.simplemkl import OneClassFit, simple_mkl
+
+WEIGHED = 160  # at most so many examples and counter-examples decide the weights, in 50 MB
+_MOST_PAIRS = 20
+
+
+@dataclass(frozen=True)
+class Svdd:
+    """The fields are those of `simple_mkl`, with two differences.
+
+    A counter-example's similarity to the centre must fall short of the examples' by the share
+    `margin` of their mean similarity to each other. So it acts alike with one example or many.
+    And the pull towards the prior weakens as pairs of an example and a counter-example are added.
+    """
+
+    problem: str = "svdd"
+    C: float = 3.0  # At 1, a single example would leave no weight for counter-examples.
+    slim: float = 0.01
+    uniformity: float = 0.5
+    margin: float = 0.85
+
+    def weights(
+        self, grams: Callable[[np.ndarray], np.ndarray], signs: np.ndarray, prior: np.ndarray
+    ) -> np.ndarray:
+        """SimpleMKL's (kernels,). `grams` gives (kernels, m, m) for m places among the `signs`."""
+        like, unlike = np.flatnonzero(signs > 0), np.flatnonzero(signs < 0)
+        liked = max(WEIGHED // 2, WEIGHED - len(unlike))
+        some = np.r_[like[:liked], unlike][:WEIGHED]
+        pull = self.uniformity / (1 + min(len(like), len(unlike), _MOST_PAIRS) / 2)
+        return replace(self, uniformity=pull)._solve(grams(some), signs[some], prior).weights
+
+    def ball(self, gram: np.ndarray, signs: np.ndarray) -> OneClassFit:
+        """The boundary around all of them, in one kernel `gram` (k, k) with a unit diagonal."""
+        return replace(self, slim=0.0, uniformity=0.0)._solve(gram[None], signs, np.ones(1))
+
+    def _solve(self, grams: np.ndarray, signs: np.ndarray, prior: np.ndarray) -> OneClassFit:
+        like = (signs > 0) / np.count_nonzero(signs > 0)
+        settings = asdict(self)
+        settings["margin"] *= 2 * max(float(prior @ (grams @ like @ like)), 0)  # a squared distance
+        return simple_mkl(grams, signs, prior=prior, **settings)
+
+
+DEFAULT = Svdd()
+AS_IN_THE_PAPER = Svdd(C=0.2, uniformity=0.0, margin=0.0)
+
+
+def held_out(gram: np.ndarray, alpha: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """(k,) each one's similarity to the centre without it. The other examples take up its weight.
+
+    That of an only example is meaningless.
+    """
+    like = signs > 0
+    others = np.where(like, alpha + 1e-9, 0) * ~np.eye(len(alpha), dtype=bool)
+    others *= alpha[like].sum() / np.maximum(others.sum(1, keepdims=True), 1e-12)
+    others[:, ~like] = alpha[~like]
+    np.fill_diagonal(others, 0)
+    return np.vecdot(gram, others)

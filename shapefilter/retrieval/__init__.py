@@ -1,1 +1,0 @@
-"""Ranking, accepting, saved filters and the index."""
