@@ -39,6 +39,7 @@ KINDS = {
     "only": (0.4, 16),
     "filter": (1, 4),  # a saved filter with a background from the set
     "bare filter": (0.7, 2),
+    "handful": (0.6, 30),  # up to three matches, and up to five others
 }
 ABSENT_WITH_ONE = 0.2  # One example says little about absence, so it is taken to have a match.
 WITH_COUNTER_EXAMPLES = 0.25  # of the queries
@@ -76,6 +77,8 @@ def draw_pool(found: Labelled, kind: str, random: np.random.Generator) -> tuple[
     elif kind == "any share":
         few, many = np.exp(random.uniform(np.log([3, 4]), np.log([3 * len(members), 700])))
         members, rivals = members[: int(few)], either[: int(many)]
+    elif kind == "handful":
+        members, rivals = members[: random.integers(4)], either[: random.choice([1, 1, 2, 3, 5])]
     elif kind == "kin":
         rivals = kin[:300]
     elif kind == "mostly":

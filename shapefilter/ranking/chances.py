@@ -18,6 +18,7 @@ EDGES = np.linspace(-0.5, 2.0, 64)
 FROZEN_CUT = 0.4  # half of a usual F1, for a saved filter, which sees one shape at a time
 _RATIO_RANGE = (-0.3, 1.8)
 _SHARPNESS = 20  # of the step from other shapes to matches, at the edge
+_STRAYS = 0.08  # Shapes below an edge count in this share of the pool, so a stray one sways none.
 _NARROW, _WIDE = 0.04, 0.1  # the blur of the candidates' ratios, and of the examples'
 _AT_ONCE = 8192
 
@@ -46,6 +47,7 @@ class Evidence:
             "edge, by general level": EDGES * self.general_level,
             "edge, by mixing": EDGES * (0 if mixing is None else np.log(mixing + 0.03)),
             "edge, if frozen": EDGES * self.frozen,
+            "edge, by level if frozen": EDGES * self.level * self.frozen,
             "edge, with no pool": EDGES * (not len(self.ratios)),
             "examples above": np.log(kept),
             "examples below": np.log(1 - kept),
@@ -54,7 +56,7 @@ class Evidence:
         }
         density, few, count = _density(self.ratios), 1 / self.examples, len(self.ratios)
         above = _above(density)
-        below = np.maximum(count - above, 0)
+        below = np.maximum(count - above, 0) / (1 + _STRAYS * count)
         general = _above(_density(self.ratios, self.general)) / (above + 1)
         best_general = min(self.general.max(initial=-0.5), 0.2)
         of_the_pool = {
@@ -66,6 +68,9 @@ class Evidence:
             "count below, plus 5": np.log(below + 5),
             "none above, with few examples": np.exp(-above) * few,
             "none above, by best general": np.exp(-above) * best_general,
+            "none below": np.exp(-below),
+            "none below, by level": np.exp(-below) * self.level,
+            "edge, by level squared": EDGES * self.level**2,
             "none below, by pool size": np.exp(-below) * np.log(count + 1),
             "general above": general,
             "general above, squared": general**2,

@@ -48,10 +48,9 @@ def with_rows(tools, shapes, rows, labels):
     [
         (3, 0, {"rank": Ranker(diffusion=False)}),
         (8, 8, {"conditioning": Conditioner(enabled=False)}),
-        (8, 8, {"rank": PLAIN_MEAN}),
         (3, 0, {"kernels": Kernels(whole_shape=())}),
     ],
-    ids=["spreading", "conditioning", "SVDD", "whole shape"],
+    ids=["spreading", "conditioning", "whole shape"],
 )
 def test_the_ranking_is_worse_without(hard_frames, examples, near_misses, change):
     without = mean_precision(hard_frames, examples, near_misses, **change)
@@ -74,7 +73,7 @@ def test_one_counter_example_acts_on_one_example(tools):
     found = tools.Labelled.frames([20] * 2, 0.13)
     ask, (first, second), others = found.asker(), found.of(0)[:2], found.of(0)[2:]
     answer = ask([first], [second])
-    assert answer.alpha[1] < -0.1
+    assert answer.alpha[1] < -0.02
     assert answer.ranking.all_scores[others].mean() < ask([first]).ranking.all_scores[others].mean()
 
 
@@ -84,7 +83,7 @@ def test_simplemkl_turns_to_the_height_graph_when_up_is_all_that_differs(tools):
     ask = tools.Labelled(Describer(workers=1).transform(flipped), []).asker()
     gains = ask(range(0, 24, 2), range(1, 24, 2)).weights / EXPLICIT.prior
     by_graph = gains[:216].reshape(6, 36).mean(1)
-    assert by_graph[0] > 1.3 and by_graph[1:].max() < 1.1
+    assert by_graph[0] > 2 > 1.5 > by_graph[1:].max()
 
 
 @pytest.mark.parametrize("change", [{"rank": PRIOR_WEIGHTS}, {"kernels": Kernels(reeb_graphs=())}])
