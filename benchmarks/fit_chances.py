@@ -42,6 +42,7 @@ KINDS = {
     "handful": (0.6, 30),  # up to three matches, and up to five others
 }
 ABSENT_WITH_ONE = 0.2  # One example says little about absence, so it is taken to have a match.
+RIDGE = 1e-4  # Without it, clues that say nearly the same get large weights that do not carry over.
 WITH_COUNTER_EXAMPLES = 0.25  # of the queries
 
 
@@ -157,7 +158,7 @@ def fit(seen: list[Trial], sizes: dict[str, int]) -> Model:
     table -= table.mean(1, keepdims=True)
     flat = table.reshape(-1, table.shape[2])
     variances, axes = np.linalg.eigh(flat.T @ flat / len(flat))
-    whitening = axes / np.sqrt(variances + 1e-4)
+    whitening = axes / np.sqrt(variances + 2 * RIDGE)
     table = table @ whitening
     counts = Counter((trial.set, trial.kind) for trial in seen)
     shares = np.array([share(trial, sizes) / counts[trial.set, trial.kind] for trial in seen])
@@ -173,7 +174,9 @@ def fit(seen: list[Trial], sizes: dict[str, int]) -> Model:
         by_edge = (wrong / (1 - chance) - right / chance) @ steps * 0.999 / total
         by_logit = edges * (by_edge - np.vecdot(edges, by_edge)[:, None])
         value = -(right * np.log(chance) + wrong * np.log(1 - chance)).sum() / total
-        return value, np.tensordot(by_logit, table, 2)
+        weights = whitening @ point
+        slope = np.tensordot(by_logit, table, 2) + RIDGE * weights @ whitening
+        return value + RIDGE / 2 * weights @ weights, slope
 
     start = np.zeros(table.shape[2])
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x

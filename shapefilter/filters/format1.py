@@ -9,14 +9,14 @@ import numpy as np
 from shapefilter.collection.background import built_in
 from shapefilter.collection.conditioning import Conditioning
 from shapefilter.features.dictionary import EXPLICIT
-from shapefilter.ranking.chances import chances_of
+from shapefilter.ranking.chances import EDGES, FROZEN_CUT, chances_of
 from shapefilter.ranking.frozen import Frozen
 
 _ROUNDING = 2e-3  # The stored factors have 11 bits.
 
 
 def chosen_threshold(arrays: dict[str, np.ndarray], ranker: Frozen) -> float | None:
-    """The chance at the same share of the examples' level. None if the threshold was learned."""
+    """The chance whose similarity is as far from the usual cut's. None for a learned threshold."""
     sides = [arrays[f"{side}_descriptions"] for side in ("examples", "counter_examples")]
     count, rows, alpha = len(sides[0]), np.concatenate(sides), arrays["alpha"]
     origin = built_in().mean(0)
@@ -31,8 +31,11 @@ def chosen_threshold(arrays: dict[str, np.ndarray], ranker: Frozen) -> float | N
     learned = (0.58 + 0.2 * pull) * level + 0.02 + 0.1 * pull * (count == 1)
     if abs(arrays["threshold"] - learned) < _ROUNDING:
         return None
-    ratio = np.clip(arrays["threshold"] / max(level, 0.05), -10, 10)
-    return float(chances_of(np.array([ratio]), ranker.edges)[0])
+    chances = chances_of(EDGES, ranker.edges)
+    ratio = np.interp(FROZEN_CUT, chances, EDGES) + (arrays["threshold"] - learned) / max(
+        level, 0.05
+    )
+    return float(np.interp(ratio, EDGES, chances))
 
 
 def _conditioning(arrays: dict[str, np.ndarray]) -> Conditioning:

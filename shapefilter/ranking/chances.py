@@ -70,7 +70,6 @@ class Evidence:
             "none above, by best general": np.exp(-above) * best_general,
             "none below": np.exp(-below),
             "none below, by level": np.exp(-below) * self.level,
-            "edge, by level squared": EDGES * self.level**2,
             "none below, by pool size": np.exp(-below) * np.log(count + 1),
             "general above": general,
             "general above, squared": general**2,

@@ -1,4 +1,4 @@
-"""Files that the first release wrote. They must open for good, so never remake them."""
+"""Files in each stored format. They must open for good, so never remake them."""
 
 import shutil
 from pathlib import Path
@@ -18,11 +18,12 @@ from shapefilter.tvsvm import load_action_model
 HERE = Path(__file__).parent
 
 
-def test_a_format_1_filter():
-    low = shapefilter.load_filter(HERE / "format-1.shapefilter")
+@pytest.mark.parametrize(("version", "threshold"), [(1, FROZEN_CUT), (2, 0.45)])
+def test_a_filter(version, threshold):
+    low = shapefilter.load_filter(HERE / f"format-{version}.shapefilter")
     assert low.name == "low chair"
     assert list(map(len, (low.examples, low.counter_examples, low.background))) == [3, 1, 2]
-    assert low.threshold == FROZEN_CUT
+    assert low.threshold == threshold
     assert low.accepts(generate("chair.low", 0))
     assert not low.accepts(generate("humanoid.walking", 0))
 
@@ -40,8 +41,9 @@ def test_a_threshold_chosen_in_format_1_stays_as_loose_or_as_strict(tmp_path):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_format_1_index(tmp_path):
-    shutil.copytree(HERE / "index-1", tmp_path / "shapefilter-indexes")
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_index(tmp_path, version):
+    shutil.copytree(HERE / f"index-{version}", tmp_path / "shapefilter-indexes")
     update = shapefilter.build_index(HERE / "box.obj", cache_dir=tmp_path)
     assert (update.recognised, update.described) == ((1, 0) if ALGORITHM == 2 else (0, 1))
     assert shapefilter.rank(HERE / "box.obj", HERE / "box.obj", tmp_path)[0].accepted
