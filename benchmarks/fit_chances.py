@@ -42,6 +42,7 @@ KINDS = {
     "handful": (0.6, 30),  # up to three matches, and up to five others
 }
 ABSENT_WITH_ONE = 0.2  # One example says little about absence, so it is taken to have a match.
+MANY_EXAMPLES = 3  # Few classes are large enough for 20 or more, so each such query counts more.
 RIDGE = 1e-4  # Without it, clues that say nearly the same get large weights that do not carry over.
 WITH_COUNTER_EXAMPLES = 0.25  # of the queries
 
@@ -160,6 +161,7 @@ def fit(seen: list[Trial], sizes: dict[str, int]) -> Model:
     variances, axes = np.linalg.eigh(flat.T @ flat / len(flat))
     whitening = axes / np.sqrt(variances + 2 * RIDGE)
     table = table @ whitening
+    bounds = np.array([trial.evidence.bound() for trial in seen])
     counts = Counter((trial.set, trial.kind) for trial in seen)
     shares = np.array([share(trial, sizes) / counts[trial.set, trial.kind] for trial in seen])
     right, wrong = (
@@ -169,7 +171,7 @@ def fit(seen: list[Trial], sizes: dict[str, int]) -> Model:
     total, steps = right.sum(), chances.steps(EDGES)
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-        edges = softmax(table @ point, axis=1)
+        edges = softmax(bounds + table @ point, axis=1)
         chance = 1e-4 + 0.999 * (edges @ steps.T)
         by_edge = (wrong / (1 - chance) - right / chance) @ steps * 0.999 / total
         by_logit = edges * (by_edge - np.vecdot(edges, by_edge)[:, None])
@@ -187,6 +189,7 @@ def share(trial: Trial, sizes: dict[str, int]) -> float:
     """A set counts by the square root of its size, and a query less the more shapes are near it."""
     lone = trial.kind == "absent" and trial.evidence.examples == 1
     usual = KINDS[trial.kind][0] * (ABSENT_WITH_ONE if lone else 1)
+    usual *= MANY_EXAMPLES if trial.evidence.examples >= 20 else 1
     return sizes[trial.set] ** 0.5 * usual / (5 + np.count_nonzero(trial.ratios > 0.75))
 
 

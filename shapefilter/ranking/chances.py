@@ -19,6 +19,7 @@ FROZEN_CUT = 0.4  # half of a usual F1, for a saved filter, which sees one shape
 _RATIO_RANGE = (-0.3, 1.8)
 _SHARPNESS = 20  # of the step from other shapes to matches, at the edge
 _STRAYS = 0.08  # Shapes below an edge count in this share of the pool, so a stray one sways none.
+_LEAST_KEPT, _FREE_EXAMPLES = 0.55, 5
 _NARROW, _WIDE = 0.04, 0.1  # the blur of the candidates' ratios, and of the examples'
 _AT_ONCE = 8192
 
@@ -38,6 +39,15 @@ class Evidence:
     general: np.ndarray  # their similarities on the built-in background, less `general_level`
     frozen: bool  # whether the candidates only stand for later ones, as in a saved filter
 
+    def bound(self) -> np.ndarray:
+        """The log of a prior on the `EDGES`: many examples rule out an edge above most of them.
+
+        It is not fitted. Users' examples are often more typical than the rest of their class,
+        which random draws cannot show.
+        """
+        shortfall = np.maximum(_LEAST_KEPT - _share_above(self.held_out), 0)
+        return -shortfall * max(self.examples - _FREE_EXAMPLES, 0)
+
     def clues(self) -> dict[str, np.ndarray]:
         """By name, one value for each of the `EDGES`."""
         kept, mixing = _share_above(self.held_out), self.mixing
@@ -50,7 +60,7 @@ class Evidence:
             "edge, by level if frozen": EDGES * self.level * self.frozen,
             "edge, with no pool": EDGES * (not len(self.ratios)),
             "examples above": np.log(kept),
-            "examples below": np.log(1 - kept),
+            "examples below": np.log(1.1 - kept),
             "counter-examples below": np.log(1 - _share_above(self.counter)),
             "background above": np.log(_above(_density(self.background)) + 2),
         }
@@ -86,7 +96,7 @@ class Model:
     def edges(self, evidence: Evidence) -> np.ndarray:
         """The probability of each of the `EDGES`."""
         clues = evidence.clues()
-        logits = np.sum([weight * clues[name] for name, weight in self.weights.items()], axis=0)
+        logits = evidence.bound() + sum(w * clues[name] for name, w in self.weights.items())
         odds = np.exp(logits - logits.max())
         return odds / odds.sum()
 

@@ -34,6 +34,13 @@ def test_many_examples_find_the_rest_of_a_large_class(frames, ask, examples):
     assert f1_score(frames.labels[examples:] == 0, verdicts(ask(range(examples)))[examples:]) > 0.9
 
 
+def test_the_least_typical_matches_are_found_from_all_the_others(frames, ask):
+    """As after rounds of taking the best rows as examples."""
+    order = ask(range(5)).ranking.order
+    typical, rest = np.split(order[frames.labels[order] == 0], [125])
+    assert verdicts(ask(typical))[rest].mean() > 0.8
+
+
 @pytest.mark.parametrize("examples", [1, 3, 5])
 def test_small_classes_are_found_and_never_flood(frames, ask, examples):
     found = [verdicts(ask(frames.of(kind)[:examples])) for kind in range(1, 15)]
