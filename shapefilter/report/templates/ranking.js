@@ -35,7 +35,8 @@ function drawHistogram() {
   $("scale").textContent = most > LINEAR_UP_TO ? "counts on a log scale" : "";
   $("low").textContent = fixed(low);
   $("high").textContent = fixed(low + span);
-  Object.assign($("slider"), { min: low, max: low + span });
+  // The slider rounds its value, which must not lift it above the lowest score.
+  Object.assign($("slider"), { min: low - 1e-9 * span, max: low + span });
   return counts.map((number, bin) => {
     const title = `${count(number)} from ${fixed(low + (span * bin) / BINS)}`;
     const bar = element("div", { title });
