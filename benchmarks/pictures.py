@@ -39,7 +39,7 @@ def main():
         shapefilter(folder, "demo", ".")
         shapefilter(folder, "inspect", "shapes/humanoid.arms_up/humanoid.arms_up_002.obj")
         save_small(screenshot(Path(folder, "standing-humanoid.html")), "result.png")
-        save_small(Path(folder, "arms_up_2-reeb.png"), "inspect.png")
+        save_small(Path(folder, "humanoid.arms_up_002-reeb.png"), "inspect.png")
 
 
 if __name__ == "__main__":
