@@ -49,15 +49,20 @@ def check_output_path(
 def write_page(
     path: str | os.PathLike, template: str, *, scripts: tuple[str, ...] = (), **context: Any
 ) -> None:
+    """Write `page_text` as a file."""
+    check_report_path(path)
+    write_text(path, page_text(template, scripts, **context))
+
+
+def page_text(template: str, scripts: tuple[str, ...], **context: Any) -> str:
     """Fill a template that extends base.html, which needs a `title`.
 
     `scripts` names files beside the templates. They are joined into one module, the only code
     that the page's content security policy lets run.
     """
-    check_report_path(path)
     script = "\n".join((_TEMPLATES / name).read_text("utf-8") for name in scripts)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    write_text(path, fill(template, script=script, script_digest=digest, **context))
+    return fill(template, script=script, script_digest=digest, **context)
 
 
 def fill(template: str, **context: Any) -> str:

@@ -23,6 +23,8 @@ from shapefilter.text import csv_text, printable
 __all__ = ["check_report_path", "write_report"]
 
 TOP_DRAWN = 100
+AROUND_THE_CUT = 24  # drawn on each side of it
+_GAP_DRAWN = 100  # at most so many more join the two runs into one
 SAMPLE_DRAWN = 20  # from further down, so that a low threshold can be judged by eye too
 EXAMPLES_DRAWN = 12  # and as many counter-examples
 _DETAILED = 24  # the first cards, whose models have more faces
@@ -41,6 +43,7 @@ class _Card:
     why: Explanation | None = None
     portrait: Any = None
     problem: str = ""
+    heading: str = ""  # of the run of cards that it starts
 
     @property
     def name(self) -> str:
@@ -56,6 +59,11 @@ class _Card:
     def content(self) -> str | None:
         return content_key(self.source)
 
+    @property
+    def key(self) -> str:
+        """Copies share it, and so they share one tick."""
+        return self.content or self.name
+
 
 def write_report(
     path: str | os.PathLike,
@@ -65,6 +73,7 @@ def write_report(
     command: Sequence[str] | None = None,
     good: Sequence[str] = ("--like",),
     bad: Sequence[str] = ("--unlike",),
+    cut: Sequence[str] = (),
     cache_dir: CacheDir = False,
     workers: int | None = None,
     progress: bool | None = None,
@@ -72,6 +81,7 @@ def write_report(
     """Write one self-contained HTML file. It may replace an earlier report, but no other file.
 
     The page's next command is `command`, then `good` or `bad` and the path of each ticked shape.
+    If it has a `cut` option, that follows the page's threshold.
     With a `cache_dir` (None is the user's), later pages reuse the pictures.
     """
     check_report_path(path)
@@ -97,20 +107,22 @@ def write_report(
         "threshold": float(np.nan_to_num(ranking.threshold, posinf=high + 1, neginf=low - 1)),
         "digits": digits,
         "shapes": [_facts(card, good, bad) for card in cards],
-        "command": _command(ranking, command, good, bad) if command else None,
+        "ticked": _ticked(ranking, order, cards),
+        "command": _command(ranking, command, good, bad, cut) if command else None,
         "colours": KIND_COLOURS,
     }
+    data["id"] = digest(data)
     write_page(
         path,
         "ranking.html",
-        scripts=("viewer.js", "ranking.js"),
+        scripts=("viewer.js", "detail.js", "ranking.js"),
         title=title,
         ranking=ranking,
         skipped=ranking.skipped,
         examples=examples,
         has_command=bool(command),
         candidates=candidates,
-        top_drawn=TOP_DRAWN if len(candidates) < len(ranking) else None,
+        sampled=len(candidates) < len(ranking),
         labels=short_names([card.name for card in cards if card.drawn]),
         digits=digits,
         functions=FUNCTION_TITLES,
@@ -121,16 +133,43 @@ def write_report(
 
 
 def _candidates(ranking: Ranking, order: np.ndarray) -> list[_Card]:
-    """The rows to draw: all of a few, or the top ones and then ever fewer of the rest."""
-    places = np.arange(len(ranking))
-    if len(ranking) > TOP_DRAWN + SAMPLE_DRAWN:
-        sample = np.geomspace(TOP_DRAWN, len(ranking), SAMPLE_DRAWN + 1)[1:].round().astype(int)
-        places = np.union1d(places[:TOP_DRAWN], sample - 1)
+    """The rows to draw: the top ones, those around the cut, and ever fewer of the rest."""
+    accepted, count = len(ranking.accepted), len(ranking)
+    start, end = accepted - AROUND_THE_CUT, max(accepted + AROUND_THE_CUT, TOP_DRAWN)
+    start = start if start > TOP_DRAWN + _GAP_DRAWN else 0
+    sample = np.arange(end, count)
+    if len(sample) > SAMPLE_DRAWN:
+        steps = np.geomspace(TOP_DRAWN, TOP_DRAWN + len(sample), SAMPLE_DRAWN + 1)[1:]
+        sample = sample[steps.round().astype(int) - TOP_DRAWN - 1]
+    places = np.unique(np.r_[:TOP_DRAWN, start:end, sample])
+    places = places[places < count]
+    headings = {start: f"{start - TOP_DRAWN:,} more are accepted, and then these"} if start else {}
+    if end + len(sample) < count:
+        headings[sample[0]] = "A sample of the rest"
     ranks, picked = np.argsort(order), replace(ranking, order=ranking.order[places])
     return [
-        _Card(row.source, rank=int(ranks[at]), score=row.score, why=picked.explain(place))
-        for place, (at, row) in enumerate(zip(picked.order, picked, strict=True))
+        _Card(
+            row.source,
+            rank=int(ranks[picked.order[at]]),
+            score=row.score,
+            why=picked.explain(at),
+            heading=headings.get(places[at], ""),
+        )
+        for at, row in enumerate(picked)
     ]
+
+
+def _ticked(ranking: Ranking, order: np.ndarray, cards: list[_Card]) -> list[tuple[int, str]]:
+    """The rank of each candidate that a card's tick holds for, drawn or not, with the card's key.
+
+    A copy scores as its card does, and a copy of an example scores highest or lowest.
+    """
+    scores, keys = ranking.all_scores[order], {card.key for card in cards}
+    known = {card.rank: card.key for card in cards if card.rank is not None}
+    ends = [*scores[:1], *scores[-1:]] if ranking.examples else []
+    for rank in np.flatnonzero(np.isin(scores, [*scores[list(known)], *ends])).tolist():
+        known[rank] = known.get(rank) or _Card(ranking.sources[order[rank]]).key
+    return [(rank, key) for rank, key in known.items() if key in keys]
 
 
 def _draw(cards: list[_Card], up: str, work: Work) -> None:
@@ -161,12 +200,12 @@ def _draw(cards: list[_Card], up: str, work: Work) -> None:
 
 
 def _facts(card: _Card, good: Sequence[str], bad: Sequence[str]) -> dict[str, Any]:
-    """What ranking.js knows of a card. Copies share a `key`, and so they share one tick."""
+    """What ranking.js knows of a card."""
     path = as_argument(card.name)
     words = {"good": _lines([*good, path]), "bad": _lines([*bad, path])}
     return {
         "name": printable(card.name),
-        "key": card.content or card.name,
+        "key": card.key,
         "mark": card.mark,
         "rank": card.rank,
         "nearest": card.why and card.why.nearest,
@@ -178,14 +217,24 @@ def _facts(card: _Card, good: Sequence[str], bad: Sequence[str]) -> dict[str, An
 
 
 def _command(
-    ranking: Ranking, command: Sequence[str], good: Sequence[str], bad: Sequence[str]
+    ranking: Ranking,
+    command: Sequence[str],
+    good: Sequence[str],
+    bad: Sequence[str],
+    cut: Sequence[str],
 ) -> dict[str, Any]:
     """The command as given and, if it names the examples, without them, for when they change."""
     files = (source for source in ranking.sources if isinstance(source, MeshFile))
     paths = {path for file in files for path in file}
     words = [as_argument(word) if word in paths else word for word in map(os.fspath, command)]
-    bare = without_options(words, good, bad)
-    return {"given": _lines(words), "bare": _lines(bare) if bare != words else None}
+    given = without_options(words, cut)
+    bare = without_options(given, good, bad)
+    return {
+        "given": _lines(given),
+        "bare": _lines(bare) if bare != given else None,
+        "cut": _lines(cut) if cut else None,
+        "chosenCut": repr(ranking.threshold) if given != words else None,
+    }
 
 
 def _lines(words: Sequence[str]) -> dict[str, str]:

@@ -2,11 +2,6 @@
 
 const BINS = 48;
 const LINEAR_UP_TO = 20;
-const KERNELS_SHOWN = 8;
-
-const $ = (id) => document.getElementById(id);
-const count = (number) => number.toLocaleString("en");
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
 const data = await unpack($("data").value);
 const { scores, shapes } = data;
@@ -19,7 +14,18 @@ const candidates = drawn.filter((shape) => shape.rank !== null);
 const given = new Map(shapes.filter((shape) => shape.mark).map((shape) => [shape.key, shape.mark]));
 let marks = new Map(given);
 let threshold = data.threshold;
+let typed = false; // whether the threshold is to be compared with the scores as they are shown
 let opened = null;
+let stepsFrom = null; // A look at the nearest example keeps the place among the candidates.
+
+// The tab keeps the ticks and the threshold through a reload, Back and Forward, where it may.
+function withStorage(use) {
+  try {
+    return use(sessionStorage, `shapefilter ${data.id}`);
+  } catch {
+    return null;
+  }
+}
 
 // The histogram and the threshold
 
@@ -47,15 +53,16 @@ function drawHistogram() {
 }
 
 function acceptedCount() {
-  const first = scores.findIndex((score) => score < threshold);
+  const first = scores.findIndex((score) => (typed ? Number(fixed(score)) : score) < threshold);
   return first < 0 ? scores.length : first;
 }
 
-function setThreshold(value, typed = false) {
+function setThreshold(value, inTheBox = false) {
   threshold = value;
+  typed = inTheBox && Number(fixed(value)) === value;
   const accepted = acceptedCount();
   const share = Math.max(0, Math.min(1, (threshold - low) / span));
-  if (!typed) $("threshold").value = fixed(threshold);
+  if (!inTheBox) $("threshold").value = fixed(threshold);
   $("slider").value = threshold;
   $("accepted").textContent = count(accepted);
   $("reset").hidden = threshold === data.threshold;
@@ -80,6 +87,7 @@ const distinct = [...new Set(shapes.map((shape) => shape.key))].map((key) => {
   return copies.find((shape) => shape.words) ?? copies[0];
 });
 const isChanged = ({ key }) => marks.get(key) !== given.get(key);
+const isCutMoved = () => Boolean(data.command?.cut) && threshold !== data.threshold;
 
 // Once an example changes sides, the command lists them afresh: it may have come from a folder.
 function nextCommand(shell) {
@@ -87,27 +95,25 @@ function nextCommand(shell) {
   const added = distinct
     .filter((shape) => shape.words && marks.has(shape.key) && (afresh || isChanged(shape)))
     .map((shape) => shape.words[marks.get(shape.key)][shell]);
+  const cut = isCutMoved() ? String(Number(threshold.toPrecision(6))) : data.command.chosenCut;
+  if (cut) added.push(data.command.cut[shell], cut);
   return [data.command[afresh ? "bare" : "given"][shell], ...added].join(" ");
 }
 
 // The ranks that the CSV file holds, each with its tick.
 function selection() {
   const accepted = acceptedCount();
-  const ticks = new Map(candidates.map(({ rank, key }) => [rank, marks.get(key)]));
+  const ticks = new Map();
+  for (const [rank, key] of data.ticked) ticks.set(rank, ticks.get(rank) ?? marks.get(key));
   return [...scores.keys()]
     .filter((rank) => (ticks.get(rank) ? ticks.get(rank) === "good" : rank < accepted))
     .map((rank) => [rank, ticks.get(rank) ?? ""]);
 }
 
 function showTicks() {
-  const press = (holder, { key }) => {
-    holder.dataset.ticked = marks.get(key) ?? "";
-    for (const button of holder.querySelectorAll("[data-mark]")) {
-      button.setAttribute("aria-pressed", button.dataset.mark === marks.get(key));
-    }
-  };
-  for (const shape of drawn) press(shape.card, shape);
-  if (opened) press($("detail"), opened);
+  for (const { card, key } of drawn) pressTick(card, marks.get(key));
+  if (opened) pressTick($("detail"), marks.get(opened.key));
+  withStorage((storage, id) => storage.setItem(id, JSON.stringify([[...marks], threshold, typed])));
 
   const changed = distinct.some(isChanged);
   const ticked = (mark) => [...marks.values()].filter((other) => other === mark).length;
@@ -119,7 +125,7 @@ function showTicks() {
   }
   $("status").textContent = status;
   $("clear").hidden = !changed;
-  $("next").hidden = !changed || !data.command || lacksExample;
+  $("next").hidden = !(changed || isCutMoved()) || !data.command || lacksExample;
   $("command").textContent = $("next").hidden ? "" : nextCommand($("shell").value);
   $("copy").textContent = "Copy";
   $("export").textContent = `Export ${count(selection().length)} as CSV`;
@@ -156,70 +162,29 @@ $("export").onclick = () => {
 
 // One shape, close up
 
-const viewer = new Viewer($("view"), data.colours);
+const detail = new Detail(data.colours, (by) => {
+  open(drawn.at((drawn.indexOf(stepsFrom) + by) % drawn.length));
+});
 
-async function open(shape) {
-  opened = shape;
-  const facts = shape.faces ? [`${count(shape.faces)} faces`] : [];
-  if (shape.rank === null) {
-    $("detail-title").textContent = shape.mark === "good" ? "Example" : "Counter-example";
-  } else {
-    const score = scores[shape.rank];
-    $("detail-title").textContent = `${count(shape.rank + 1)} of ${count(scores.length)}`;
-    facts.unshift(`Score ${fixed(score)}`, score >= threshold ? "accepted" : "not accepted");
+function open(shape, from = shape) {
+  [opened, stepsFrom] = [shape, from];
+  const { name, rank, faces, problem, kernels, card } = shape;
+  let [title, facts] = [shape.mark === "good" ? "Example" : "Counter-example", []];
+  if (rank !== null) {
+    title = `${count(rank + 1)} of ${count(scores.length)}`;
+    facts = [`Score ${fixed(scores[rank])}`, rank < acceptedCount() ? "accepted" : "not accepted"];
   }
-  $("detail-name").textContent = shape.name;
-  $("detail-facts").textContent = facts.join(" · ");
-  $("detail").querySelector(".ticks").hidden = !shape.card.querySelector(".ticks");
-  $("why").hidden = !shape.kernels;
-  if (shape.kernels) explain(shape);
+  const example = shapes[shape.nearest];
+  const why = kernels && {
+    kernels,
+    name: example.name,
+    picture: example.card?.querySelector("img")?.src,
+    open: () => example.card && open(example, shape),
+  };
+  $("detail").querySelector(".ticks").hidden = !card.querySelector(".ticks");
+  detail.show({ title, name, facts, load: () => ({ model: card.dataset.model, faces, why, problem }) });
   showTicks();
-  if (!$("detail").open) $("detail").showModal();
-
-  const model = shape.faces ? await unpack(shape.card.dataset.model) : null;
-  if (opened !== shape) return;
-  const simplified = model && model.cornerSteps.length < 3 * shape.faces;
-  $("hint").textContent = model
-    ? `${simplified ? "Simplified preview. " : ""}Drag to turn, scroll to zoom.`
-    : `Not drawn: ${shape.problem}`;
-  viewer.show(model);
-  showGraph();
 }
-
-function explain({ nearest, kernels }) {
-  const example = shapes[nearest];
-  const picture = example.card?.querySelector("img");
-  Object.assign($("nearest").firstChild, picture ? { src: picture.src } : {}, { hidden: !picture });
-  $("nearest").lastChild.textContent = example.name;
-  $("nearest").onclick = () => example.card && open(example);
-  const largest = Math.max(...kernels.map(([, part]) => Math.abs(part))) || 1;
-  $("kernels").replaceChildren(
-    ...kernels.slice(0, KERNELS_SHOWN).flatMap(([name, part]) => {
-      const bar = element("i");
-      bar.style.width = `${(100 * Math.max(part, 0)) / largest}%`;
-      const value = element("span", { className: "muted", textContent: part.toFixed(3) });
-      return [element("span", { textContent: name.replace("_", " ") }), bar, value];
-    }),
-  );
-}
-
-function showGraph() {
-  viewer.graph = $("function").value;
-  const kinds = viewer.model?.graphs[viewer.graph]?.kinds ?? [];
-  for (const entry of $("legend").children) entry.hidden = !kinds.includes(entry.dataset.kind);
-  viewer.redraw();
-}
-
-const step = (by) => open(drawn.at((drawn.indexOf(opened) + by) % drawn.length));
-$("function").onchange = showGraph;
-$("previous").onclick = () => step(-1);
-$("following").onclick = () => step(1);
-$("close").onclick = () => $("detail").close();
-$("detail").onpointerdown = (event) => event.target === $("detail") && $("detail").close();
-$("detail").onkeydown = (event) => {
-  const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (by && event.target !== $("function")) step(by);
-};
 
 document.onclick = ({ target }) => {
   const shape = shapes[target.closest(".card")?.dataset.shape] ?? opened;
@@ -228,4 +193,7 @@ document.onclick = ({ target }) => {
   else if (target.closest(".open")) open(shape);
 };
 
-setThreshold(threshold);
+const kept = withStorage((storage, id) => JSON.parse(storage.getItem(id)));
+if (kept) [marks, threshold, typed] = [new Map(kept[0]), kept[1], kept[2]];
+$("threshold").value = fixed(threshold);
+setThreshold(threshold, typed);
