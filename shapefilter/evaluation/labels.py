@@ -1,19 +1,16 @@
 """A set of meshes with their classes, from its folders or from class files."""
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from statistics import median
 
 from shapefilter.errors import ShapefilterError
 from shapefilter.evaluation.class_files import Finder, Lineage, read_classes
+from shapefilter.evaluation.class_folders import UNLABELLED, folder_classes, named_like_a_split
 from shapefilter.mesh import MeshFile, find_meshes
 from shapefilter.text import folded
-
-_UNLABELLED = {"unlabelled", "unlabeled", "distractors"}
-_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 
 
 @dataclass(frozen=True)
@@ -35,18 +32,18 @@ def read_set(
     files = find_meshes(folder)
     paths = [PurePosixPath(Path(file.path).relative_to(folder).as_posix()) for file in files]
     class_files, notes = [Path(path).expanduser() for path in classes], []
-    lineages = _from_folders(paths)
+    lineages, splits = folder_classes(paths)
     if not class_files and len({lineage[0] for lineage in lineages if lineage}) < 2:
         class_files = sorted(folder.glob("[!.]*.[cC][lL][aA]"))
         notes += [f"The classes come from {path}." for path in class_files]
     if class_files:
         lineages = _from_files(class_files, paths, notes)
-    lineages = [() if _UNLABELLED.intersection(map(folded, names)) else names for names in lineages]
+    else:
+        notes += _split_notes(paths, lineages, splits)
+    lineages = [() if UNLABELLED.intersection(map(folded, names)) else names for names in lineages]
     if not any(lineages):
-        raise ShapefilterError(
-            f"{folder}: no mesh has a class. Put each class in a folder of its own, or give a "
-            ".cla or CSV file of classes."
-        )
+        fix = "Put each class in a folder of its own, or give a .cla or CSV file of classes."
+        raise ShapefilterError(" ".join([f"{folder}: no mesh has a class.", *notes, fix]))
     pairs = zip(files, lineages, strict=True)
     return LabelledSet(
         folder, {file: names for file, names in pairs if names or distractors}, notes
@@ -58,21 +55,26 @@ def some_of(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
-def _from_folders(paths: Sequence[PurePosixPath]) -> list[Lineage]:
-    """The first folder is the class. Folders in it are subclasses if they look like classes.
-
-    They do not if they are splits such as `train`, or if each holds only one model's few files.
-    """
-    folders = [
-        tuple(name for name in path.parent.parts if folded(name) not in _SPLITS)[:2]
-        for path in paths
-    ]
-    sizes = defaultdict(list)
-    for names, size in Counter(folders).items():
-        if len(names) == 2:
-            sizes[names[0]].append(size)
-    parted = {main for main, counts in sizes.items() if len(counts) > 1 and median(counts) > 2}
-    return [names if names and names[0] in parted else names[:1] for names in folders]
+def _split_notes(
+    paths: Sequence[PurePosixPath], lineages: Sequence[Lineage], splits: set[Lineage]
+) -> list[str]:
+    """How each folder that is named like a split was taken."""
+    notes, homes = [], defaultdict(list)
+    for *above, name in sorted(splits):
+        homes[name, bool(above)].append("/".join(above))
+    if homes:
+        named = [
+            f"{name} (in {some_of(classes, 3)})" if inner else name
+            for (name, inner), classes in homes.items()
+        ]
+        notes.append(f"Taken as splits, not as classes, and merged: {some_of(named)}.")
+    pairs = zip(paths, lineages, strict=True)
+    if loose := [str(path) for path, names in pairs if path.parent.parts and not names]:
+        notes.append(f"In a split but in no class folder, so unlabelled: {some_of(loose, 3)}.")
+    kinds = {names[:depth] for names in lineages for depth in range(1, len(names) + 1)}
+    if alike := sorted("/".join(names) for names in kinds if named_like_a_split(names[-1])):
+        notes.append(f"Named like a split, but laid out and taken as a class: {some_of(alike)}.")
+    return notes
 
 
 def _from_files(

@@ -31,6 +31,71 @@ def test_folders(tmp_path):
     assert labels(tmp_path, list(expected))[0] == list(expected.values())
 
 
+# Each folder has three meshes. After "=" is its class, where that is not the folder itself.
+@pytest.mark.parametrize(
+    ("layout", "splits", "classes"),
+    [
+        ("Train Car Bus", "", "Train"),
+        ("Train Test Car", "", "Test, Train"),
+        ("Train Car", "", "Train"),
+        ("Train unlabelled=", "", "Train"),
+        ("Train/car Train/engine car bus", "", "Train"),
+        ("vehicles/train vehicles/car toys/train toys/doll", "", "toys/train, vehicles/train"),
+        ("train/a=a train/b=b Test_Set/a=a unlabelled=", "Test_Set, train", ""),
+        ("train/a=a train/b=b", "train", ""),
+        ("train/train/a=a train/train/b=b test/test/a=a", "test, train", ""),
+        ("a b test/a=a test/b=b", "test", ""),
+        ("train/a=a train/b=b val/a=a val/b=b more/a=a more/b=b c", "more, train, val", ""),
+        ("train/Train=Train test/Train=Train train/Car=Car", "test, train", "Train"),
+        ("Train Car test/Train=Train test/Car=Car", "test", "Train"),
+        ("test/v/train=v/train test/v/car=v/car", "test", "v/train"),
+        ("a/train=a a/test=a b/train=b", "test (in a), train (in a, b)", ""),
+        ("a/train=a b", "train (in a)", ""),
+        ("a/train=a a/test=a a/more=a b", "test (in a), train (in a)", ""),
+        ("a/train/x=a/x a/train/y=a/y b", "train (in a)", ""),
+        (
+            "train/train=train train/val=train a/val=a",
+            "val (in a, train), train (in train)",
+            "train",
+        ),
+        ("v/train/test=v/train v/car/test=v/car", "test (in v/car, v/train)", "v/train"),
+        ("Train/x Train/y Test/x Test/y A/x A/y B/x B/y", "", "Test, Train"),
+        ("trainers test_tube", "", ""),
+    ],
+)
+def test_the_layout_decides_what_is_a_split(tmp_path, layout, splits, classes):
+    expected = {
+        f"{entry.split('=')[0]}/{n}.obj": tuple(filter(None, entry.split("=")[-1].split("/")))
+        for entry in layout.split()
+        for n in range(3)
+    }
+    found, notes = labels(tmp_path, list(expected))
+    assert found == list(expected.values())
+    assert notes == [
+        f"{start}: {names}."
+        for start, names in [
+            ("Taken as splits, not as classes, and merged", splits),
+            ("Named like a split, but laid out and taken as a class", classes),
+        ]
+        if names
+    ]
+
+
+def test_meshes_directly_in_a_split_are_named(tmp_path):
+    found, notes = labels(tmp_path, ["train/a/1.obj", "train/b/2.obj", "test/3.obj"])
+    assert found == [("a",), ("b",), ()]
+    assert notes[1] == "In a split but in no class folder, so unlabelled: test/3.obj."
+
+
+def test_splits_without_class_folders_need_a_class_file(tmp_path):
+    files = ["train/ant.off", "test/bee.off"]
+    with pytest.raises(ShapefilterError, match=r"no mesh has a class.*splits.*test, train"):
+        labels(tmp_path, files)
+    (tmp_path / "set" / "all.cla").write_text("PSB 1 2 2 a 0 1 ant b 0 1 bee")
+    found, notes = labels(tmp_path, files)
+    assert found == [("a",), ("b",)] and len(notes) == 1
+
+
 @pytest.mark.parametrize("text", [CLA, "\ufeff" + CLA.replace("\n", "\r\n"), " ".join(CLA.split())])
 def test_cla(tmp_path, text):
     found, notes = labels(tmp_path, [*FILES, "m9.off"], text, "set.cla")
