@@ -50,27 +50,40 @@ class Choice(NamedTuple):
 
 
 class Found(NamedTuple):
-    """A candidate near the top of a ranking."""
+    """A candidate in a ranking."""
 
     source: Source
     score: float
     class_name: str  # empty if it has none
     verdict: str  # "match", "sibling" or "other"
+    rank: int  # from 1, without the examples
+
+
+class Confusion(NamedTuple):
+    """The places that another class took in the first tiers of all of one class's queries."""
+
+    class_name: str  # empty for the shapes that have none
+    places: int
+    share: float  # of all the places. A class's shares add up to 1 - FT.
 
 
 @dataclass(frozen=True)
 class Typical:
-    """The query of a class that has the median AUC."""
+    """A class's query with the median AUC, among those with errors if there are any."""
 
     auc: float
     matches: int  # among the candidates
     examples: list[Source]
-    best: list[Found]
+    best: list[Found]  # the first results
+    errors: list[Found]  # the first results that do not match and are ahead of a match
+    worst: list[Found]  # the last matches that are behind an error, the last one first
+    candidates: int
+    flawed: int  # how many of the class's queries have errors
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """`overall`, `classes` and `typical` are those of `headline`, and `curves` of its method."""
+    """`curves` are of the `headline`'s method. What is given by class is of `headline` itself."""
 
     folder: Path
     protocol: str
@@ -83,6 +96,7 @@ class Evaluation:
     summaries: list[Summary]
     curves: dict[int, np.ndarray]  # by number of examples: mean precision at each of RECALLS
     typical: dict[str, Typical]
+    confusions: dict[str, list[Confusion]]  # the largest first
     grid: list[GridPoint]
     choices: list[Choice]
     notes: list[str]
@@ -136,6 +150,10 @@ class Evaluation:
             "class_sizes": self.sizes,
             "unlabelled": self.unlabelled,
             "results": results,
+            "confusions": {
+                name: [confusion._asdict() for confusion in found]
+                for name, found in self.confusions.items()
+            },
             "recall": RECALLS.tolist(),
             "precision": {examples: curve.tolist() for examples, curve in self.curves.items()},
             "grid": [point._asdict() for point in self.grid],

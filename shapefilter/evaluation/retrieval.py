@@ -9,21 +9,15 @@ from numbers import Integral
 import numpy as np
 
 from shapefilter.collection.describing import Describer
-from shapefilter.collection.sources import Source, name_of
+from shapefilter.collection.sources import name_of
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
 from shapefilter.evaluation.labels import LabelledSet, read_set, some_of
 from shapefilter.evaluation.measures import estimates
+from shapefilter.evaluation.mistakes import confusions, typical_query
 from shapefilter.evaluation.protocol import PAPER_GRID, Protocol
 from shapefilter.evaluation.queries import ShapeClass, distinct_shapes, draw_queries, shape_classes
-from shapefilter.evaluation.results import (
-    Choice,
-    Evaluation,
-    Found,
-    GridPoint,
-    Summary,
-    Typical,
-)
+from shapefilter.evaluation.results import Choice, Evaluation, GridPoint, Summary
 from shapefilter.evaluation.trials import Trial, run_trials
 from shapefilter.ranking.stages import Stages
 from shapefilter.storage.cache import CacheDir
@@ -123,7 +117,11 @@ def evaluate_set(labelled: LabelledSet, plan: Protocol, stages: Stages) -> Evalu
             for size, by_class in trials.items()
         },
         typical={
-            found.name: _typical(found, row, shapes.sources, class_names)
+            found.name: typical_query(found, row, shapes.sources, class_names)
+            for found, row in trials[headline.examples].items()
+        },
+        confusions={
+            found.name: confusions(found, row, class_names)
             for found, row in trials[headline.examples].items()
         },
         grid=grid,
@@ -183,20 +181,3 @@ def _summaries(
         samples = figures[rows, :, at]
         by_class = dict(zip(names[rows].tolist(), map(estimates, samples), strict=True))
         yield Summary(method, examples, level, estimates(samples.mean(1)), by_class)
-
-
-def _typical(
-    found: ShapeClass, trials: list[Trial], sources: Sequence[Source], class_names: dict[int, str]
-) -> Typical:
-    trial = sorted(trials, key=lambda trial: trial.figures[0, 0, 0])[(len(trials) - 1) // 2]
-    verdicts = dict.fromkeys(found.relatives.tolist(), "sibling")
-    verdicts |= dict.fromkeys(found.members.tolist(), "match")
-    return Typical(
-        auc=float(trial.figures[0, 0, 0]),
-        matches=len(found.members) - len(trial.examples),
-        examples=[sources[place] for place in trial.examples],
-        best=[
-            Found(sources[place], score, class_names.get(place, ""), verdicts.get(place, "other"))
-            for place, score in zip(trial.best.tolist(), trial.scores.tolist(), strict=True)
-        ],
-    )

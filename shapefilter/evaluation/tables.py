@@ -1,26 +1,42 @@
 """An evaluation's figures as tables, for the terminal, CSV files and the report alike."""
 
+from collections.abc import Mapping
+
 from shapefilter.evaluation.measures import CONFIDENCE, MEASURES, Estimate
-from shapefilter.evaluation.results import Evaluation, Summary
+from shapefilter.evaluation.results import Confusion, Evaluation, Summary
 from shapefilter.text import Table, counted
 
 LEGEND = (
     f"In brackets: {CONFIDENCE:.0%} confidence intervals, over the classes for an overall mean and "
     "over the draws for one class. AP: average precision. First match: its rank. NN: nearest "
-    "neighbour. FT, ST: first and second tier. E: E-measure. F1: of the accepted shapes."
+    "neighbour. FT, ST: first and second tier. E: E-measure. F1: of the accepted shapes. "
+    "Confused with: the share of the first tier, over all the draws, that another class took."
 )
+NO_CLASS = "unlabelled"
+_MOST_CONFUSIONS = 2
 _DIGITS = dict.fromkeys(MEASURES, 3) | {"auc": 4, "first_match": 1}
 
 
-def readable_tables(evaluation: Evaluation) -> list[Table]:
-    """Tables of text for people to read, ending with the overall figures."""
+def readable_tables(
+    evaluation: Evaluation, captions: Mapping[str, str] | None = None
+) -> list[Table]:
+    """Tables of text for people to read, ending with the overall figures.
+
+    `captions` stand for the names of the classes that another is confused with.
+    """
     headline = evaluation.headline
     caption = f"{headline.method} method, {counted(headline.examples, 'example')}"
     rows = [
-        [name, str(evaluation.sizes[name]), *_cells(found)]
+        [
+            name,
+            str(evaluation.sizes[name]),
+            *_cells(found),
+            _confused(evaluation.confusions[name], captions or {}),
+        ]
         for name, found in headline.classes.items()
     ]
-    tables = [Table(f"By class: {caption}", ["Class", "Shapes", *MEASURES.values()], rows)]
+    columns = ["Class", "Shapes", *MEASURES.values(), "Confused with"]
+    tables = [Table(f"By class: {caption}", columns, rows)]
     if evaluation.choices:
         tables.append(_choices(evaluation))
     if len(evaluation.curves) > 1:
@@ -53,6 +69,17 @@ def all_figures(evaluation: Evaluation) -> Table:
     return Table("", ["method", "examples", "level", "class", *columns], rows)
 
 
+def all_confusions(evaluation: Evaluation) -> Table:
+    """A row for each pair of confused classes. Unlabelled shapes have an empty class."""
+    rows = [[name, *one] for name, found in evaluation.confusions.items() for one in found]
+    return Table("", ["class", "confused_with", "places", "share"], rows)
+
+
+def percent(share: float) -> str:
+    """A share that is not zero, in whole per cent."""
+    return f"{share:.0%}" if share >= 0.01 else "<1%"
+
+
 def with_interval(name: str, estimate: Estimate) -> str:
     """A measure's mean and, in brackets, its interval."""
     mean, low, high = (value is not None and f"{value:.{_DIGITS[name]}f}" for value in estimate)
@@ -64,6 +91,13 @@ def _cells(found: dict[str, Estimate]) -> list[str]:
         with_interval(name, estimate if name == "auc" else Estimate(estimate.mean, None, None))
         for name, estimate in found.items()
     ]
+
+
+def _confused(found: list[Confusion], captions: Mapping[str, str]) -> str:
+    return ", ".join(
+        f"{captions.get(name, name or NO_CLASS)} {percent(share)}"
+        for name, _, share in found[:_MOST_CONFUSIONS]
+    )
 
 
 def _rows(summary: Summary) -> list[list]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,16 @@ from shapefilter.ranking.stages import Ranker, Stages
 from shapefilter.ranking.svdd import Svdd
 from shapefilter.threads import in_threads
 
-SHOWN = 10
+SHOWN = 10  # candidates of each kind that a trial keeps
 _AT_ONCE = 16  # queries between two steps of the progress bar
+
+
+class Ranked(NamedTuple):
+    """A candidate, by its place in the set. Ranks count from 1, without the examples."""
+
+    place: int
+    rank: int
+    score: float
 
 
 @dataclass(frozen=True)
@@ -28,8 +37,10 @@ class Trial:
     figures: np.ndarray  # (variants, 2, measures): matching the class, then its main class
     curve: np.ndarray  # precision at each of RECALLS
     examples: np.ndarray  # their places
-    best: np.ndarray  # the places of the first SHOWN candidates
-    scores: np.ndarray  # their scores
+    intruders: np.ndarray  # the places of the first tier's candidates that do not match
+    best: list[Ranked]  # the first candidates
+    errors: list[Ranked]  # the first that do not match and are ahead of a match
+    worst: list[Ranked]  # the last matches that are behind an error, the last one first
 
 
 def run_trials(
@@ -80,5 +91,11 @@ def _trial(query: Draw, scores: np.ndarray, threshold: float) -> Trial:
     matches = np.isin(ranked, query.of.members)
     levels = matches, matches | np.isin(ranked, query.of.relatives)
     figures = np.array([[measure(level, scores, threshold) for level in levels]])
-    shown = ranked[:SHOWN].copy(), scores[:SHOWN].copy()
-    return Trial(figures, precision_curve(matches), query.examples, *shown)
+    right, wrong = np.flatnonzero(matches), np.flatnonzero(~matches)
+    kinds = np.arange(len(ranked)), wrong[wrong < right[-1]], right[right > wrong[0]][::-1]
+    shown = (
+        [Ranked(int(ranked[at]), at + 1, float(scores[at])) for at in kind[:SHOWN].tolist()]
+        for kind in kinds
+    )
+    intruders = ranked[wrong[wrong < len(right)]]
+    return Trial(figures, precision_curve(matches), query.examples, intruders, *shown)

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from shapefilter.evaluation.measures import CONFIDENCE, RECALLS, Estimate
 from shapefilter.evaluation.protocol import PAPER_GRID
 from shapefilter.evaluation.results import Evaluation
+from shapefilter.report.captions import captions
 from shapefilter.report.figures import new_figure
 from shapefilter.text import counted
 
@@ -33,20 +34,21 @@ def _by_class(evaluation: Evaluation) -> Figure:
     classes = evaluation.classes
     names = sorted(classes, key=lambda name: classes[name]["auc"].mean)[:_MOST_CLASSES]
     means, lows, highs = _spans([classes[name]["auc"] for name in names])
-    figure, ((panel,),) = new_figure(panel=(_PANEL[0], max(_PANEL[1], 1.1 + 0.165 * len(names))))
+    labels = captions(classes, _LONGEST_NAME)
+    width = max(_PANEL[0], 4.4 + 0.075 * max(len(labels[name]) for name in names))
+    figure, ((panel,),) = new_figure(panel=(width, max(_PANEL[1], 1.1 + 0.165 * len(names))))
     panel.hlines(range(len(names)), lows, highs, alpha=0.5, linewidth=2)
     panel.plot(means, range(len(names)), "o", markersize=5)
     overall = evaluation.overall["auc"].mean
     panel.axvline(overall, color="0.3", linestyle="dashed", linewidth=1)
-    labels = [n if len(n) <= _LONGEST_NAME else f"…{n[1 - _LONGEST_NAME :]}" for n in names]
-    panel.set_yticks(range(len(names)), labels, fontsize=9)
+    panel.set_yticks(range(len(names)), [labels[name] for name in names], fontsize=9)
     margin = max(0.08 * (1 - lows.min()), 0.002)
     which = "class" if len(names) == len(classes) else f"class: the {len(names)} hardest"
     panel.set(
         title=f"AUC by {which}, {counted(evaluation.headline.examples, 'example')}",
         xlabel=f"AUC with its {CONFIDENCE:.0%} interval. Dashed: overall, {overall:.4f}",
         xlim=(lows.min() - margin, 1 + margin / 4),
-        ylim=(-0.7, len(names) - 0.3),
+        ylim=(len(names) - 0.3, -0.7),
     )
     panel.ticklabel_format(axis="x", useOffset=False)
     panel.grid(alpha=0.3)

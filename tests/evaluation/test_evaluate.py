@@ -150,8 +150,8 @@ def test_class_names_stay_text(poses, tmp_path):
     assert ",'=<b>" in command(poses, "--draws", 1, "--format", "csv", *options)
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "<b>" not in page and "&lt;b&gt;" in page
-    assert page.count('<figure class="card example"') == 10
-    assert page.count("data:image/png") == 2 and page.count("data:image/webp") >= 15
+    assert page.count('<figure class="card example"') == 6
+    assert page.count("data:image/png") == 2 and page.count("data:image/webp") >= 6
 
 
 def test_unreadable_files_and_copies(poses, tmp_path):

@@ -10,7 +10,7 @@ from shapefilter.evaluation.labels import read_set
 from shapefilter.evaluation.protocol import Protocol
 from shapefilter.evaluation.results import Evaluation
 from shapefilter.evaluation.retrieval import evaluate_set
-from shapefilter.evaluation.tables import LEGEND, all_figures, readable_tables
+from shapefilter.evaluation.tables import LEGEND, all_confusions, all_figures, readable_tables
 from shapefilter.pipeline.jobs import _shapes
 from shapefilter.pipeline.results import Output, Result
 from shapefilter.text import Table
@@ -66,6 +66,7 @@ def save(evaluation: Evaluation, output: Output) -> None:
 
     output.text("evaluation.json", evaluation.to_json())
     output.table("evaluation.csv", all_figures(evaluation))
+    output.table("confusions.csv", all_confusions(evaluation))
     if grid := evaluation.grid:
         output.table("grid.csv", Table("", grid[0]._fields, grid))
     for name, figure in evaluation_figures(evaluation).items():
