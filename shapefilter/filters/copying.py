@@ -1,14 +1,15 @@
-"""Copy accepted meshes into a folder, without ever overwriting a file."""
+"""Copy or link meshes into a folder, without ever overwriting a file."""
 
 import filecmp
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate, count
 from pathlib import Path
 from typing import NamedTuple
 
-from shapefilter.collection.sources import content_key
+from shapefilter.collection.sources import Source, content_key, name_of
 from shapefilter.errors import ShapefilterError
 from shapefilter.filters.assets import asset_files
 from shapefilter.mesh import MeshFile, companion_files
@@ -27,27 +28,47 @@ class Copy(NamedTuple):
     new: bool
 
 
-def copy_accepted(ranking: Ranking, folder: str | os.PathLike, subfolder: str = "") -> list[Copy]:
-    """Copy each accepted row's file, with the buffers, materials and textures that it links to.
+def copy_accepted(
+    ranking: Ranking, folder: str | os.PathLike, subfolder: str = "", *, link: bool = False
+) -> list[Copy]:
+    """`copy_files` for each accepted row."""
+    return copy_files(
+        files_of(row.source for row in ranking.accepted), folder, subfolder, link=link
+    )
+
+
+def copy_files(
+    meshes: Sequence[MeshFile],
+    folder: str | os.PathLike,
+    subfolder: str = "",
+    *,
+    link: bool = False,
+) -> list[Copy]:
+    """Copy each file, with the buffers, materials and textures that it links to.
 
     A mesh keeps its name if that is free or holds the same bytes. If not, its folder's name and a
     hash of its content are added; linked files then go with it into a subfolder of that name.
+
+    `link` makes a symbolic link to a mesh that is one file. One of several files gets hard links,
+    as its reader follows no symbolic link out of the folder. What cannot be linked is copied.
     """
     check_folder(folder)
     folder = Path(folder).expanduser()
-    meshes = []
-    for row in ranking.accepted:
-        if not isinstance(row.source, MeshFile):
-            raise ShapefilterError(f"{row.name} is held in memory, and has no file to copy.")
-        meshes.append(row.source)
     (folder / subfolder).mkdir(parents=True, exist_ok=True)
     sweep(folder / subfolder)
-    # Among the candidates may be the copies of an earlier run, if the folder lies within theirs.
     return [
-        _copy(mesh, folder / subfolder)
-        for mesh in meshes
-        if _within(mesh.root, folder) or not _within(mesh.path, folder)
+        _copy(mesh, folder / subfolder, link) for mesh in meshes if not _is_a_copy(mesh, folder)
     ]
+
+
+def files_of(sources: Iterable[Source]) -> list[MeshFile]:
+    """Refuse a mesh in memory before anything is copied."""
+    files = []
+    for source in sources:
+        if not isinstance(source, MeshFile):
+            raise ShapefilterError(f"{name_of(source)} is held in memory, and has no file to copy.")
+        files.append(source)
+    return files
 
 
 def check_folder(folder: str | os.PathLike) -> None:
@@ -57,7 +78,12 @@ def check_folder(folder: str | os.PathLike) -> None:
         raise ShapefilterError(f"Cannot copy to {path}: it is a file, or lies under one.")
 
 
-def _within(path: str, folder: Path) -> bool:
+def _is_a_copy(mesh: MeshFile, folder: Path) -> bool:
+    """Among the candidates may be an earlier run's copies, if the folder lies within theirs."""
+    return _within(Path(mesh.path).parent, folder) and not _within(mesh.root, folder)
+
+
+def _within(path: str | Path, folder: Path) -> bool:
     return Path(path).resolve().is_relative_to(folder.resolve())
 
 
@@ -65,7 +91,7 @@ def _blocked(folder: Path) -> bool:
     return not next(at for at in [folder, *folder.parents] if os.path.lexists(at)).is_dir()
 
 
-def _copy(mesh: MeshFile, folder: Path) -> Copy:
+def _copy(mesh: MeshFile, folder: Path, link: bool) -> Copy:
     plans = _plans(mesh, folder)
     plan, spare = next(plans), next(plans)
     if os.path.lexists(next(reversed(spare))) and _fits(spare):
@@ -73,8 +99,9 @@ def _copy(mesh: MeshFile, folder: Path) -> Copy:
     while True:
         target, original = next(reversed(plan.items()))
         if _fits(plan):
+            links = ([os.symlink] * (len(plan) == 1) + [os.link]) * link
             try:
-                written = [_place(source, copy) for copy, source in plan.items()]
+                written = [_place(source, copy, links) for copy, source in plan.items()]
                 return Copy(original, target, written[-1])
             except FileExistsError:  # Another run took a name in the meantime.
                 if _fits(plan):
@@ -120,17 +147,28 @@ def _climb(link: Path) -> int:
 
 def _fits(plan: _Plan) -> bool:
     return all(
-        copy.is_file() and filecmp.cmp(original, copy, shallow=False)
+        copy.is_file() and (copy.samefile(original) or filecmp.cmp(original, copy, shallow=False))
         if os.path.lexists(copy)
         else not _blocked(copy.parent)
         for copy, original in plan.items()
     )
 
 
-def _place(original: Path, copy: Path) -> bool:
-    """False if the same bytes are there already. Other bytes raise `FileExistsError`."""
+def _place(original: Path, copy: Path, links: Sequence[Callable[[Path, Path], None]]) -> bool:
+    """Make the first of the `links` that the disk allows, or else a copy.
+
+    False if the same bytes are there already. Other bytes raise `FileExistsError`.
+    """
     if os.path.lexists(copy) and _fits({copy: original}):
+        if not links and copy.is_symlink() and not os.path.samestat(copy.lstat(), original.lstat()):
+            # Whoever took it for a copy might delete the original.
+            raise ShapefilterError(f"{copy} is a link, not a copy. Copy to another folder.")
         return False
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    for make in links:
+        with suppress(OSError):
+            make(original.resolve(strict=True), copy)
+            return True
     with original.open("rb") as source, atomic_write(copy, overwrite=False) as file:
         shutil.copyfileobj(source, file)
     return True

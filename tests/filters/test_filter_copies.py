@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import resource
 import shutil
 from pathlib import Path
@@ -8,6 +10,7 @@ import pytest
 
 from shapefilter import Ranking, ShapefilterError, copy_accepted, load_mesh
 from shapefilter.collection.sources import gather
+from shapefilter.filters.copying import copy_files
 
 
 def accepting(inputs):
@@ -140,3 +143,36 @@ def test_a_full_disk_leaves_no_empty_mesh_and_a_rerun_finishes(tmp_path):
     assert contents(out) == {}
     copy_accepted(ranking, out)
     assert contents(out) == {"m.obj": obj(2).encode()}
+
+
+def test_links_are_absolute_and_overwrite_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    paths = [write(Path("in", str(size), "m.obj"), obj(size)) for size in (2, 3)]
+    write(Path("out/m.obj"), obj(9))
+    links = copy_files(gather("in"), "out", link=True)
+    assert [link.path.readlink() for link in links] == [path.resolve() for path in paths]
+    assert not any(link.new for link in copy_files(gather("."), "out", link=True))
+    assert sizes(Path("out")) == [2, 3, 9]
+    with pytest.raises(ShapefilterError, match="a link, not a copy"):
+        copy_files(gather("in"), "out")
+
+
+@pytest.mark.parametrize("one_disk", [True, False])
+def test_a_folder_of_links_is_a_collection(tmp_path, monkeypatch, one_disk):
+    def refuse(original, link, real=os.link, **rest):
+        if Path(original).is_relative_to(tmp_path / "in"):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        real(original, link, **rest)
+
+    if not one_disk:
+        monkeypatch.setattr(os, "link", refuse)
+    gltf(tmp_path / "in/a/scene.gltf", 2)
+    (tmp_path / "in/b").mkdir()
+    gltf(tmp_path / "in/b/up.gltf", 3, "../up.bin")
+    write(tmp_path / "in/m.obj", obj(4, "mtllib m.mtl"))
+    write(tmp_path / "in/m.mtl", "newmtl a")
+    copy_accepted(accepting(tmp_path / "in"), tmp_path / "links", link=True)
+    assert (tmp_path / "links/data.bin").samefile(tmp_path / "in/a/data.bin") == one_disk
+    assert sizes(tmp_path / "links") == [2, 3, 4]
+    copy_accepted(accepting(tmp_path / "links"), tmp_path / "copies")
+    assert (tmp_path / "copies/m.mtl").read_text() == "newmtl a"
