@@ -3,12 +3,14 @@
 import csv
 import io
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
 _DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+_SPELLED = re.compile(r"\\(?:[nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})")
 
 
 def printable(text: object) -> str:
@@ -23,6 +25,11 @@ def printable(text: object) -> str:
         else letter
         for letter in text
     )
+
+
+def unspelled(text: str) -> str:
+    """Undo `printable`. That leaves backslashes as they are, so the text may also mean itself."""
+    return _SPELLED.sub(lambda match: match[0].encode().decode("unicode_escape"), text)
 
 
 def spreadsheet_cell(value: object) -> object:

@@ -9,10 +9,22 @@ from typing import Annotated
 
 import typer
 
+from shapefilter.cli.output import showing_notes
 from shapefilter.errors import ShapefilterError, needing_shapes
 from shapefilter.text import printable
 
-_MODULES = ("demo", "rank", "learning", "filtering", "index", "evaluate", "inspect", "run", "cache")
+_MODULES = (
+    "demo",
+    "rank",
+    "learning",
+    "filtering",
+    "sort",
+    "index",
+    "evaluate",
+    "inspect",
+    "run",
+    "cache",
+)
 
 
 def build_app() -> typer.Typer:
@@ -47,6 +59,7 @@ def _top_level(
 ) -> None:
     """Options that come before any command."""
     context.with_resource(needing_shapes())
+    context.with_resource(showing_notes())
 
 
 def main() -> None:

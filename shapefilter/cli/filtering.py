@@ -1,6 +1,5 @@
 """Applying filters: shapefilter filter, and shapefilter filters apply"""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
@@ -9,19 +8,22 @@ from shapefilter.cli import options
 from shapefilter.cli.globs import ListOptions
 from shapefilter.cli.learning import manage
 from shapefilter.cli.options import Format
-from shapefilter.cli.output import note, print_ranking, print_rows, records
-from shapefilter.text import counted, printable
+from shapefilter.cli.output import (
+    check_copying,
+    copy_ranking,
+    note,
+    note_up,
+    print_ranking,
+    print_rows,
+    records,
+)
+from shapefilter.text import printable
 
 if TYPE_CHECKING:
     from shapefilter.filters.scorers import Scorer
-    from shapefilter.ranking.result import Ranking
 
 commands = Typer()
 commands.add_typer(manage, name="filters")
-
-CopyTo = Annotated[
-    Path | None, Option(metavar="DIR", help="Copy the accepted meshes here. Overwrites nothing.")
-]
 
 
 @commands.command("filter", cls=ListOptions)
@@ -34,9 +36,11 @@ def filter_(
     unlike: Annotated[
         list[str] | None, Option(metavar="MESH...", help="Counter-examples for this run only.")
     ] = None,
-    copy_to: CopyTo = None,
+    copy_to: options.CopyTo = None,
+    link: options.Link = False,
     top: options.Top = None,
     threshold: options.Threshold = None,
+    distinct: options.Distinct = False,
     up: options.LearnedUp = None,
     style: options.FormatOption = Format.table,
     report: options.Report = None,
@@ -46,10 +50,9 @@ def filter_(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Score meshes with a saved filter, best first, and say which it accepts."""
-    from shapefilter.filters import copying, library
+    from shapefilter.filters import library
 
-    if copy_to:
-        copying.check_folder(copy_to)
+    check_copying(copy_to, link)
     if report:
         from shapefilter.report import page
 
@@ -66,15 +69,15 @@ def filter_(
         cache_dir,
         top=top,
         threshold=threshold,
+        distinct=distinct,
         up=up,
         strict=strict,
         workers=workers,
         progress=True,
         scheduler=scheduler,
     )
-    _note_up(up, ranking)
-    if copy_to:
-        _copy(ranking, copy_to)
+    note_up(up, ranking.up)
+    copy_ranking(ranking, copy_to, link)
     if report:
         last = [name, *(then or ())][-1]
         last = f" {last}" if last.startswith("-") else last  # Names ignore outer spaces.
@@ -95,13 +98,12 @@ def filter_(
 @manage.command()
 def apply(
     candidates: options.Candidates,
-    names: Annotated[
-        list[str] | None,
-        Option("--filter", metavar="NAME", help="Repeat it for each. [default: all saved filters]"),
-    ] = None,
-    copy_to: CopyTo = None,
+    names: options.Filters = None,
+    copy_to: options.CopyTo = None,
+    link: options.Link = False,
     top: options.Top = None,
     threshold: options.Threshold = None,
+    distinct: options.Distinct = False,
     up: options.LearnedUp = None,
     style: options.FormatOption = Format.table,
     strict: options.Strict = False,
@@ -110,15 +112,15 @@ def apply(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Score meshes with many filters, reading each mesh once."""
-    from shapefilter.filters import copying, library
+    from shapefilter.filters import library
 
-    if copy_to:
-        copying.check_folder(copy_to)
+    check_copying(copy_to, link)
     rankings = library.load_filters(names or None, cache_dir, strict=strict).apply(
         candidates,
         cache_dir,
         top=top,
         threshold=threshold,
+        distinct=distinct,
         up=up,
         strict=strict,
         workers=workers,
@@ -126,10 +128,9 @@ def apply(
         scheduler=scheduler,
     )
     first = next(iter(rankings.values()))
-    _note_up(up, first)
-    if copy_to:
-        for name, ranking in rankings.items():
-            _copy(ranking, copy_to, library.file_stem(name))
+    note_up(up, first.up)
+    for name, ranking in rankings.items():
+        copy_ranking(ranking, copy_to, link, library.file_stem(name))
     if style is Format.table:
         for name, ranking in rankings.items():
             print(printable(name))
@@ -137,17 +138,3 @@ def apply(
     else:
         rows = ((name, *row) for name, ranking in rankings.items() for row in records(ranking))
         print_rows(("filter", *first.COLUMNS), rows, style)
-
-
-def _copy(ranking: "Ranking", folder: Path, subfolder: str = "") -> None:
-    from shapefilter.filters.copying import copy_accepted
-
-    copies = copy_accepted(ranking, folder, subfolder)
-    new = sum(copy.new for copy in copies)
-    old = f"; {len(copies) - new} already there" if new < len(copies) else ""
-    note(f"Copied {counted(new, 'shape')} to {folder / subfolder}{old}.")
-
-
-def _note_up(given: str | None, ranking: "Ranking") -> None:
-    if given is None and ranking.up != "y":
-        note(f"Taking {ranking.up} as up, as when learned. --up names another axis.")

@@ -1,6 +1,7 @@
 """shapefilter index, and shapefilter duplicates"""
 
 import json
+import sys
 from typing import Annotated
 
 from typer import Option, Typer
@@ -28,7 +29,11 @@ def index(
     from shapefilter.collection import index as updating
 
     if forget:
-        print(f"Forgot {counted(updating.forget(candidates, cache_dir), 'file')}.")
+        from shapefilter.mesh.lists import is_list, read_list, starts_like_a_list
+
+        lists = [name for name in candidates if is_list(name) and starts_like_a_list(name)]
+        places = candidates + [path for name in lists for path in read_list(name)]
+        print(f"Forgot {counted(updating.forget(places, cache_dir), 'file')}.")
         return
     update = updating.build_index(
         candidates,
@@ -53,6 +58,9 @@ def duplicates(
         float,
         Option(metavar="T", help="Above 1 finds looser copies, and 0 only identical shapes."),
     ] = 1.0,
+    keep: Annotated[
+        bool, Option("--keep", help="List what to keep: one of each group, and all other shapes.")
+    ] = False,
     up: options.Up = "y",
     style: options.FormatOption = options.Format.table,
     strict: options.Strict = False,
@@ -67,6 +75,7 @@ def duplicates(
         candidates,
         cache_dir,
         tolerance=tolerance,
+        singles=keep,
         up=up,
         strict=strict,
         workers=workers,
@@ -74,9 +83,23 @@ def duplicates(
         progress=True,
     )
     rows = [(number, name) for number, group in enumerate(groups, 1) for name in group]
-    if style is options.Format.json:
+    if keep:
+        _print_list([group[0] for group in groups], style)
+    elif style is options.Format.json:
         print(json.dumps(groups))
     elif groups or style is options.Format.csv:
         print_rows(("group", "path"), rows, style)
-    spare = len(rows) - len(groups)
-    note(f"Found {counted(spare, 'near-duplicate')} in {counted(len(groups), 'group')}.")
+    spare, several = len(rows) - len(groups), sum(len(group) > 1 for group in groups)
+    kept = f" That leaves {counted(len(groups), 'shape')} to keep." * keep
+    note(f"Found {counted(spare, 'near-duplicate')} in {counted(several, 'group')}.{kept}")
+
+
+def _print_list(paths: list[str], style: options.Format) -> None:
+    from shapefilter.mesh.lists import list_text
+
+    if style is options.Format.json:
+        print(json.dumps(paths))
+    elif style is options.Format.csv:
+        print_rows(("path",), zip(paths), style)
+    else:
+        sys.stdout.write(list_text(paths))

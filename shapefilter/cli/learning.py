@@ -26,7 +26,9 @@ Replace = Annotated[bool, Option("--replace", help="Discard what has that name n
 @commands.command(cls=ListOptions)
 def learn(
     name: Annotated[str, Argument(help='Any text, such as "standing humanoid".')],
-    examples: Annotated[list[str] | None, Argument(help="Mesh files, folders or globs.")] = None,
+    examples: Annotated[
+        list[str] | None, Argument(help="Mesh files, folders, globs or lists.")
+    ] = None,
     unlike: options.Unlike = None,
     among: Annotated[
         list[str] | None,
@@ -81,18 +83,28 @@ def extend(
     examples: Annotated[list[str] | None, Argument(help="More examples.")] = None,
     like: Annotated[list[str] | None, Option(metavar="MESH...", help="More examples.")] = None,
     unlike: options.Unlike = None,
+    threshold: Annotated[
+        float | None, Option(metavar="CHANCE", help="From now on, accept from this chance up.")
+    ] = None,
     up: options.LearnedUp = None,
     workers: options.Workers = None,
     cache_dir: options.CacheDir = None,
 ) -> None:
-    """Add examples or counter-examples to a filter."""
+    """Add examples or counter-examples to a filter, or change its threshold."""
     from shapefilter.filters.library import extend_filter
 
     examples = [*(examples or ()), *(like or ())]
     extended = extend_filter(
-        name, examples, cache_dir, unlike=unlike or (), up=up, workers=workers, progress=True
+        name,
+        examples,
+        cache_dir,
+        unlike=unlike or (),
+        threshold=threshold,
+        up=up,
+        workers=workers,
+        progress=True,
     )
-    note(f"Saved {_contents(extended)}.")
+    note(f"Saved {_contents(extended)}. It accepts from {extended.threshold:.3g} up.")
 
 
 @manage.command()

@@ -18,7 +18,7 @@ class Method(StrEnum):
     paper = "paper"
 
 
-Candidates = Annotated[list[str], Argument(help="Mesh files, folders or globs.")]
+Candidates = Annotated[list[str], Argument(help="Mesh files, folders, globs or lists.")]
 Unlike = Annotated[
     list[str] | None, Option(metavar="MESH...", help="Counter-examples: shapes to reject.")
 ]
@@ -26,6 +26,17 @@ Top = Annotated[int | None, Option(min=1, metavar="N", help="List only the best 
 Threshold = Annotated[
     float | None, Option(metavar="CHANCE", help="Accept from this chance up, between 0 and 1.")
 ]
+Distinct = Annotated[
+    bool, Option("--distinct", help="List only the best of each group of near-duplicates.")
+]
+Filters = Annotated[
+    list[str] | None,
+    Option("--filter", metavar="NAME", help="Repeat it for each. [default: all saved filters]"),
+]
+CopyTo = Annotated[
+    Path | None, Option(metavar="DIR", help="Copy the accepted meshes here. Overwrites nothing.")
+]
+Link = Annotated[bool, Option("--link", help="With --copy-to, make links instead of copies.")]
 Up = Annotated[str, Option(metavar="AXIS", help="The meshes' up axis: x, y, z, -x, -y or -z.")]
 LearnedUp = Annotated[
     str | None, Option(metavar="AXIS", help="These meshes' up axis. [default: as when learned]")

@@ -1,11 +1,15 @@
 """Results go to stdout, and everything else to stderr."""
 
+import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shapefilter.cli.options import Format
+from shapefilter.errors import ShapefilterError
 from shapefilter.text import csv_text, json_text, printable
 
 if TYPE_CHECKING:
@@ -17,6 +21,44 @@ _AT_ONCE = 10_000  # rows, so that a million never stand in memory as text
 def note(text: object) -> None:
     """One line for the person, not for a program that reads the results."""
     print(printable(text), file=sys.stderr)
+
+
+def note_up(given: str | None, taken: str) -> None:
+    """Say so where a filter's own axis, and not the usual one, was taken."""
+    if given is None and taken != "y":
+        note(f"Taking {taken} as up, as when learned. --up names another axis.")
+
+
+@contextmanager
+def showing_notes() -> Iterator[None]:
+    """What the library logs, such as how much of a list it took, becomes notes."""
+    logger, handler = logging.getLogger("shapefilter"), logging.StreamHandler(sys.stderr)
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def check_copying(folder: Path | None, link: bool) -> None:
+    """Refuse a bad --copy-to or --link before the long work."""
+    if folder:
+        from shapefilter.filters.copying import check_folder
+
+        check_folder(folder)
+    elif link:
+        raise ShapefilterError("--link needs a folder for the links. Add --copy-to DIR.")
+
+
+def copy_ranking(ranking: "Ranking", folder: Path | None, link: bool, subfolder: str = "") -> None:
+    """Do what --copy-to asks, if it was given."""
+    if folder:
+        from shapefilter.filters.copying import copy_accepted, tally
+
+        note(tally(copy_accepted(ranking, folder, subfolder, link=link), folder / subfolder, link))
 
 
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], style: Format) -> None:

@@ -6,7 +6,7 @@ from typer import Option, Typer
 
 from shapefilter.cli import options
 from shapefilter.cli.globs import ExampleOptions
-from shapefilter.cli.output import note, print_ranking
+from shapefilter.cli.output import check_copying, copy_ranking, note, print_ranking
 from shapefilter.text import counted
 
 commands = Typer()
@@ -16,14 +16,14 @@ commands = Typer()
 def rank(
     candidates: options.Candidates,
     like: Annotated[
-        list[str], Option(metavar="MESH...", help="Examples: files, folders or globs.")
+        list[str], Option(metavar="MESH...", help="Examples: files, folders, globs or lists.")
     ],
     unlike: options.Unlike = None,
     top: options.Top = None,
     threshold: options.Threshold = None,
-    distinct: Annotated[
-        bool, Option("--distinct", help="List only the best of each group of near-duplicates.")
-    ] = False,
+    distinct: options.Distinct = False,
+    copy_to: options.CopyTo = None,
+    link: options.Link = False,
     up: options.Up = "y",
     method: options.MethodOption = options.Method.default,
     style: options.FormatOption = options.Format.table,
@@ -36,6 +36,7 @@ def rank(
     """Rank meshes by how like the examples they are, best first."""
     from shapefilter.ranking import collection
 
+    check_copying(copy_to, link)
     if report:
         from shapefilter.report import page
 
@@ -61,6 +62,7 @@ def rank(
         + f" and {counted(len(ranking.counter_examples), 'counter-example')}" * bool(unlike)
         + "."
     )
+    copy_ranking(ranking, copy_to, link)
     if report:
         words = ["shapefilter", "rank", *candidates, "--up", up, "--method", method.value]
         words += [word for path in like for word in ("--like", path)]

@@ -6,12 +6,14 @@ conditioned on a pool, so the answer depends on the two shapes alone.
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from shapefilter.collection.describing import Describer, Shapes
 from shapefilter.collection.sources import name_of
+from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
 from shapefilter.features.dictionary import EXPLICIT, WHOLE_SHAPE_SIZES
 from shapefilter.storage.cache import CacheDir
@@ -34,6 +36,7 @@ def find_duplicates(
     cache_dir: CacheDir = None,
     *,
     tolerance: float = 1.0,
+    singles: bool = False,
     up: str = "y",
     strict: bool = False,
     workers: int | None = None,
@@ -42,23 +45,23 @@ def find_duplicates(
 ) -> list[list[str]]:
     """The names in each group of two or more near-duplicates. All are close to their group's first.
 
-    `tolerance` scales the distance that counts as close. `up` only picks the index to use.
+    `tolerance` scales the distance that counts as close. `singles` adds a group of one for each
+    other shape, so that the groups' firsts are what to keep. `up` only picks the index to use.
     """
     if not 0 <= tolerance <= 10:
         raise ShapefilterError(f"tolerance must be from 0 to 10, not {tolerance}.")
-    pool = Describer(
-        up=up,
-        strict=strict,
-        cache_dir=cache_dir,
-        workers=workers,
-        scheduler=scheduler,
-        progress=progress,
-    ).transform(candidates)
+    work = Work(cache_dir, workers, progress, scheduler)
+    pool = Describer.of(work, up=up, strict=strict).transform(candidates)
     return [
         [name_of(pool.sources[i]) for i in group]
         for group in groups(pool, np.arange(len(pool)), tolerance)
-        if len(group) > 1
+        if singles or len(group) > 1
     ]
+
+
+def distinct_order(pool: Shapes, order: np.ndarray, top: int | None) -> np.ndarray:
+    """The first in `order` of each group of near-duplicates, for at most `top` groups."""
+    return np.array([group[0] for group in islice(groups(pool, order), top)], np.intp)
 
 
 def groups(pool: Shapes, order: np.ndarray, tolerance: float = 1.0) -> Iterator[list[int]]:

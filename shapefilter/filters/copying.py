@@ -3,9 +3,10 @@
 import filecmp
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import accumulate, count
+from functools import cache
+from itertools import accumulate, chain, count, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from shapefilter.mesh import MeshFile, companion_files
 from shapefilter.mesh.formats import extension
 from shapefilter.ranking.result import Ranking
 from shapefilter.storage.atomic import atomic_write, sweep
+from shapefilter.text import counted
 
 _Plan = dict[Path, Path]  # from each copy to its original; the mesh itself comes last
 
@@ -71,6 +73,54 @@ def files_of(sources: Iterable[Source]) -> list[MeshFile]:
     return files
 
 
+def tally(copies: Sequence[Copy], folder: str | os.PathLike, link: bool) -> str:
+    """What was done, in a sentence."""
+    new = [copy for copy in copies if copy.new]
+    unlinked = sum(not copy.path.samefile(copy.original) for copy in new) if link else 0
+    return (
+        f"{'Linked' if link else 'Copied'} {counted(len(new) - unlinked, 'shape')} to {folder}"
+        + f"; copied {unlinked} that could not be linked" * bool(unlinked)
+        + f"; {len(copies) - len(new)} already there" * (len(new) < len(copies))
+        + "."
+    )
+
+
+def misplaced(
+    groups: Mapping[str, Sequence[MeshFile]], rest: Sequence[Source], folder: Path
+) -> list[Path]:
+    """The copies and links in the subfolders `groups` that are of meshes which belong elsewhere.
+
+    Each has its original's bytes. None is an original, or is needed by a mesh that belongs there.
+    """
+    meshes = [mesh for mesh in chain(*groups.values(), rest) if isinstance(mesh, MeshFile)]
+    meshes, found = [mesh for mesh in meshes if not _is_a_copy(mesh, folder)], []
+    sizes = cache(lambda path: Path(path).stat().st_size)
+    places = cache(lambda mesh: list(islice(_plans(mesh, Path()), 2)))
+    for name, group in groups.items():
+        here, own = folder / name, set(group)
+        held = {sizes(file) for file in here.rglob("*") if file.is_file()}
+        strays = {
+            here / next(reversed(plan))
+            for mesh in meshes
+            if held and mesh not in own and sizes(mesh.path) in held
+            for plan in places(mesh)
+            if all(os.path.lexists(here / copy) for copy in plan)
+            and _fits({here / copy: original for copy, original in plan.items()})
+        }
+        if strays:  # such as a VRML file that is also another's Inline
+            strays -= {
+                here / copy
+                for mesh in own
+                for plan in places(mesh)
+                if _fits({here / copy: original for copy, original in plan.items()})
+                for copy in plan
+            }
+        found += sorted(strays)
+    originals = [Path(mesh.path) for mesh in meshes] if found else []
+    kept = {place for path in originals for place in (_place_of(path), path.resolve())}
+    return [path for path in found if _place_of(path) not in kept]
+
+
 def check_folder(folder: str | os.PathLike) -> None:
     """Refuse, before the long work, a folder that could not be made."""
     path = Path(folder).expanduser()
@@ -81,6 +131,10 @@ def check_folder(folder: str | os.PathLike) -> None:
 def _is_a_copy(mesh: MeshFile, folder: Path) -> bool:
     """Among the candidates may be an earlier run's copies, if the folder lies within theirs."""
     return _within(Path(mesh.path).parent, folder) and not _within(mesh.root, folder)
+
+
+def _place_of(path: Path) -> Path:
+    return path.parent.resolve() / path.name
 
 
 def _within(path: str | Path, folder: Path) -> bool:

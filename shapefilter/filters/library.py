@@ -5,7 +5,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -117,25 +117,31 @@ def extend_filter(
     cache_dir: CacheDir = None,
     *,
     unlike: Any = (),
+    threshold: float | None = None,
     up: str | None = None,
     save: bool = True,
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Filter:
-    """Add examples and counter-examples. The background stays.
+    """Add examples and counter-examples, or store another `threshold`. All else stays.
 
     `up` is the new shapes' axis, by default the one that the filter was learned with.
     """
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise ShapefilterError(f"threshold must be a chance from 0 to 1, not {threshold}.")
     path, work = _locate(name), Work(cache_dir, workers, progress)
     up = read_summary(path).up if up is None else up_name(up)
     like, unlike = keep_examples(examples, unlike, up, work)
-    if not like and not unlike:
-        raise ShapefilterError("Give at least one example or counter-example to add.")
-    if not save:
-        return read_filter(path, work).extended(like, unlike)
-    with _lock():
+    if not like and not unlike and threshold is None:
+        raise ShapefilterError(
+            "Give at least one example or counter-example to add, or a threshold."
+        )
+    with _lock() if save else nullcontext():
         extended = read_filter(path, work).extended(like, unlike)
-        write_filter(path, extended)
+        if threshold is not None:
+            extended = extended.with_threshold(threshold)
+        if save:
+            write_filter(path, extended)
     return extended
 
 

@@ -16,6 +16,8 @@ from shapefilter.ranking.frozen import Frozen
 from shapefilter.ranking.query import check_example_count
 from shapefilter.ranking.result import CHANCE_LIMITS, check_cut
 
+MOST_RIVALS = 200  # More would only slow the fit.
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Filter(Scorer):
@@ -55,7 +57,7 @@ class Filter(Scorer):
         return cls(name, up, like, unlike, background, ranker)
 
     def extended(self, like: Sequence[Kept], unlike: Sequence[Kept]) -> "Filter":
-        """Fitted again on the same background. A shape that changes sides takes its new one."""
+        """Fitted again, with the same background and threshold. A shape may change sides."""
         new = {mark for shape in [*like, *unlike] for mark in _marks(shape)}
         return self.fit(
             self.name,
@@ -63,7 +65,7 @@ class Filter(Scorer):
             [*(shape for shape in self.examples if not new & _marks(shape)), *like],
             [*(shape for shape in self.counter_examples if not new & _marks(shape)), *unlike],
             self.background,
-        )
+        ).with_threshold(self.threshold)
 
     def with_threshold(self, threshold: float) -> "Filter":
         """The same scores, accepted from another one up. The saved filter stays as it is."""
@@ -83,6 +85,17 @@ class Filter(Scorer):
 
     def score_descriptions(self, descriptions: np.ndarray) -> np.ndarray:
         return self.ranker.chances(descriptions)
+
+    def example_descriptions(self) -> np.ndarray:
+        return descriptions_of(self.examples)
+
+    def against(self, rivals: np.ndarray) -> "Filter":
+        own = descriptions_of([*self.examples, *self.counter_examples])
+        by_content = dict(zip(map(fingerprint, rivals), rivals, strict=True))
+        keys = sorted(by_content.keys() - set(map(fingerprint, own)))  # so the first are a sample
+        rows = np.array([*own, *(by_content[key] for key in keys[:MOST_RIVALS])])
+        signs = np.where(np.arange(len(rows)) < len(self.examples), 1, -1)
+        return replace(self, ranker=Frozen.fit(rows, signs, descriptions_of(self.background)))
 
     def ranking_details(self, descriptions: Rows, up: str) -> dict[str, Any]:
         return {

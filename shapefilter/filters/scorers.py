@@ -2,16 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from shapefilter.collection.describing import Describer
+from shapefilter.collection.describing import Describer, Shapes
+from shapefilter.collection.duplicates import distinct_order
 from shapefilter.collection.rows import Rows
 from shapefilter.collection.sources import gather
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
+from shapefilter.filters.sorting import Labelled, Sorting
 from shapefilter.ranking.chances import FROZEN_CUT
 from shapefilter.ranking.result import CHANCE_LIMITS, Ranking, check_cut
 from shapefilter.storage.cache import CacheDir
@@ -37,6 +39,14 @@ class Scorer(ABC):
     @abstractmethod
     def ranking_details(self, descriptions: Rows, up: str) -> dict[str, Any]:
         """The fields of a `Ranking` that show and explain it."""
+
+    @abstractmethod
+    def example_descriptions(self) -> np.ndarray:
+        """(k, SIZE) those of the shapes that it was learned from."""
+
+    @abstractmethod
+    def against(self, rivals: np.ndarray) -> "Scorer":
+        """Fitted again, with the descriptions `rivals` (k, SIZE) as further counter-examples."""
 
     def score(self, mesh: Any, *, up: str | None = None) -> float:
         """One mesh's chance to match. It starts no process and writes no file, so it suits a loop.
@@ -83,6 +93,12 @@ class Chain(Scorer):
     def ranking_details(self, descriptions: Rows, up: str) -> dict[str, Any]:
         return {**self.links[-1].ranking_details(descriptions, up), "explainer": None}
 
+    def example_descriptions(self) -> np.ndarray:
+        return self.links[-1].example_descriptions()
+
+    def against(self, rivals: np.ndarray) -> "Chain":
+        return replace(self, links=(*self.links[:-1], self.links[-1].against(rivals)))
+
 
 @dataclass(frozen=True, eq=False)
 class FilterSet:
@@ -119,6 +135,7 @@ class FilterSet:
         *,
         top: int | None = None,
         threshold: float | None = None,
+        distinct: bool = False,
         up: str | None = None,
         strict: bool = False,
         workers: int | None = None,
@@ -129,10 +146,7 @@ class FilterSet:
         check_cut(top, threshold)
         work = Work(cache_dir, workers, progress, scheduler)
         pool = Describer.of(work, up=self._up(up), strict=strict).transform(candidates)
-        scores = np.empty((len(self.filters), len(pool.sources)))
-        for start in range(0, len(pool.sources), _CHUNK):
-            chunk = pool.rows[start : start + _CHUNK]
-            scores[:, start : start + _CHUNK] = [f.score_descriptions(chunk) for f in self.filters]
+        scores = _scores(self.filters, pool)
         rankings = {}
         for scorer, values in zip(self.filters, scores, strict=True):
             details = scorer.ranking_details(pool.rows, pool.up)
@@ -145,8 +159,45 @@ class FilterSet:
                 limits=CHANCE_LIMITS,
                 **details,
             )
+            if distinct:
+                ranking = replace(ranking, order=distinct_order(pool, ranking.order, top))
             rankings[scorer.name] = ranking.cut(top, threshold)
         return rankings
+
+    def sort(
+        self,
+        candidates: Any,
+        cache_dir: CacheDir = None,
+        *,
+        up: str | None = None,
+        strict: bool = False,
+        workers: int | None = None,
+        progress: bool | None = None,
+        scheduler: str | None = None,
+    ) -> Sorting:
+        """Label each shape with the name of a filter that accepts it, or with None.
+
+        Where several accept, each is fitted again with the other filters' examples against it, and
+        the highest chance wins. `benchmarks/sorting.py` compares that rule with others.
+        """
+        work = Work(cache_dir, workers, progress, scheduler)
+        pool = Describer.of(work, up=self._up(up), strict=strict).transform(candidates)
+        scores = _scores(self.filters, pool)
+        accepted = scores >= [[scorer.threshold] for scorer in self.filters]
+        merits, contested = np.where(accepted, scores, -1), accepted.sum(0) > 1
+        examples = np.concatenate([scorer.example_descriptions() for scorer in self.filters])
+        for at, scorer in enumerate(self.filters):
+            if len(places := np.flatnonzero(accepted[at] & contested)):
+                merits[at, places] = _scores([scorer.against(examples)], pool.take(places))[0]
+        labels = [scorer.name for scorer in self.filters]
+        best = np.where(accepted.any(0), merits.argmax(0), len(labels))
+        shown = np.vstack([scores, scores.max(0)])[best, np.arange(len(pool))]
+        names = [*labels, None]
+        rows = [
+            Labelled(pool.sources[at], names[best[at]], float(shown[at]))
+            for at in np.lexsort((-shown, best)).tolist()
+        ]
+        return Sorting(labels, rows, pool.skipped, pool.up)
 
     def _up(self, up: str | None) -> str:
         if up is None and len({scorer.up for scorer in self.filters}) == 1:
@@ -156,3 +207,12 @@ class FilterSet:
                 "These filters were learned with different up axes. Name the candidates' (--up)."
             )
         return up
+
+
+def _scores(scorers: Sequence[Scorer], pool: Shapes) -> np.ndarray:
+    """(scorers, shapes)"""
+    scores = np.empty((len(scorers), len(pool)))
+    for start in range(0, len(pool), _CHUNK):
+        chunk = pool.rows[start : start + _CHUNK]
+        scores[:, start : start + _CHUNK] = [each.score_descriptions(chunk) for each in scorers]
+    return scores

@@ -1,12 +1,14 @@
-"""Turn files, folders and globs into a list of mesh files."""
+"""Turn files, folders, globs and lists into mesh files."""
 
 # Paths stay strings here: pathlib would take most of the time on a large folder.
-# ruff: noqa: PTH111, PTH112, PTH113, PTH118, PTH114, PTH120, PTH206
+# ruff: noqa: PTH111, PTH112, PTH113, PTH118, PTH114, PTH119, PTH120, PTH206
 
 import os
 import re
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
@@ -14,6 +16,7 @@ from typing import NamedTuple
 
 from shapefilter.errors import ShapefilterError
 from shapefilter.mesh.formats import READERS, SIDE_FILES, extension, names_a_mesh
+from shapefilter.mesh.lists import is_list, mentions_meshes, read_list, roots_of, starts_like_a_list
 from shapefilter.text import printable
 
 _WILDCARD = re.compile(r"[*?[]")
@@ -33,16 +36,14 @@ class _Found(NamedTuple):
 
 
 def find_meshes(inputs: str | os.PathLike | Iterable[str | os.PathLike]) -> list[MeshFile]:
-    """The meshes in files, folders and globs, sorted by path, with one entry for each real file.
+    """The meshes in files, folders, globs and lists, sorted by path, each real file once.
 
     Files in mesh formats that we do not read, dangling links and folders that cannot be listed are
     included, for `load_mesh` to refuse by name.
     """
-    names = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-    # A shell turns `folder/*` into the meshes and whatever lies beside them.
-    wanted = [
-        name for name in names if extension(name) not in SIDE_FILES or not os.path.isfile(name)
-    ]
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    names = [_at_home(os.fspath(name)) for name in given]
+    unwanted = _side_files(names)
     files: dict[str, MeshFile] = {}
     real_folder = cache(os.path.realpath)
 
@@ -52,25 +53,84 @@ def find_meshes(inputs: str | os.PathLike | Iterable[str | os.PathLike]) -> list
         folder, name = os.path.split(path)
         return _Found(path, os.path.join(real_folder(folder), name))
 
-    for name in wanted or names:
-        root, found = _expand(os.fspath(name), located)
-        for path, real in found:
-            known = files.get(real)
-            if known is None:
-                files[real] = MeshFile(path, root)
-            elif root != known.root and _holds(root, known.root):
-                files[real] = MeshFile(known.path, root)
+    for name in names:
+        for root, found in () if name in unwanted else _expand_any(name, located):
+            for path, real in found:
+                known = files.get(real)
+                if known is None:
+                    files[real] = MeshFile(path, root)
+                elif root != known.root and _holds(root, known.root):
+                    files[real] = MeshFile(known.path, root)
+    for name, starred in unwanted.items():
+        with suppress(ShapefilterError):
+            _warn_if_missed(name, starred, lambda path: located(path).real in files)
     return sorted(files.values())
+
+
+def _at_home(name: str) -> str:
+    return os.path.expanduser(name) if name[:1] == "~" and not os.path.lexists(name) else name
+
+
+def _side_files(names: list[str]) -> dict[str, bool]:
+    """Those to pass over, and whether all of each one's folder was named.
+
+    A shell turns `folder/*` into the meshes and whatever lies beside them, even lists.
+    """
+    sides = dict.fromkeys(n for n in names if extension(n) in SIDE_FILES and os.path.isfile(n))
+    named = set(names)
+    with_shapes = {os.path.dirname(name) for name in named - sides.keys()} if sides else set()
+
+    @cache
+    def starred(folder: str) -> bool:
+        """An empty file may have been made since, to take this run's output."""
+        with suppress(OSError):
+            return folder in with_shapes and all(
+                os.path.join(folder, entry.name) in named
+                or entry.name.startswith(".")
+                or not entry.stat(follow_symlinks=False).st_size
+                for entry in _entries(folder)
+            )
+        return False
+
+    unwanted = {
+        name: whole
+        for name in sides
+        if (whole := starred(os.path.dirname(name)))
+        or not (is_list(name) and starts_like_a_list(name))
+    }
+    return unwanted if len(unwanted) < len(named) else {}
+
+
+def _warn_if_missed(name: str, starred: bool, is_found: Callable[[str], bool]) -> None:
+    """A file that was passed over may have been meant as a list."""
+    if not starred and extension(name) in ("csv", "json", "txt") and mentions_meshes(name):
+        why = "A list is a .txt file with one path a line, or CSV with a `path` column."
+    elif starred and is_list(name) and starts_like_a_list(name):
+        if all(is_found(path) or not os.path.isfile(path) for path in read_list(name, quiet=True)):
+            return
+        other = os.path.join(os.path.dirname(name), os.curdir, os.path.basename(name))
+        why = f"All of its folder was named, as by `*`. To use it as a list, write {other}"
+    else:
+        return
+    warnings.warn(printable(f"{name} is passed over. {why}"), stacklevel=3)
 
 
 def _holds(folder: str, path: str) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
+def _expand_any(name: str, located: Callable[[str], _Found]) -> Iterator[tuple[str, list[_Found]]]:
+    """A list's paths are no globs, and each has a root of its own."""
+    if not is_list(name):
+        yield _expand(name, located)
+        return
+    paths = read_list(name)
+    for path, root in zip(paths, roots_of(name, paths), strict=True):
+        yield (path, list(_meshes_in(path))) if os.path.isdir(path) else (root, [located(path)])
+
+
 def _expand(name: str, located: Callable[[str], _Found]) -> tuple[str, list[_Found]]:
     """One input's root and files."""
-    if not os.path.lexists(name):
-        name = os.path.expanduser(name)
     if os.path.isdir(name):
         root, found = name, list(_meshes_in(name))
     elif os.path.lexists(name):

@@ -1,13 +1,12 @@
 """A collection that is prepared once and then answers any number of queries."""
 
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from shapefilter.collection.describing import Describer
-from shapefilter.collection.duplicates import groups
+from shapefilter.collection.duplicates import distinct_order
 from shapefilter.collection.sources import Skipped, name_of
 from shapefilter.collection.space import unit
 from shapefilter.collection.work import Work
@@ -83,8 +82,7 @@ class Collection:
     ) -> Ranking:
         ranking = self._stages.rank.answer(self._pool, query).ranking
         if distinct:
-            best = [group[0] for group in islice(groups(self._pool.shapes, ranking.order), top)]
-            ranking = replace(ranking, order=np.array(best, np.intp))
+            ranking = replace(ranking, order=distinct_order(self._pool.shapes, ranking.order, top))
         return ranking.cut(top, threshold)
 
 

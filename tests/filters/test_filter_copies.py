@@ -176,3 +176,14 @@ def test_a_folder_of_links_is_a_collection(tmp_path, monkeypatch, one_disk):
     assert sizes(tmp_path / "links") == [2, 3, 4]
     copy_accepted(accepting(tmp_path / "links"), tmp_path / "copies")
     assert (tmp_path / "copies/m.mtl").read_text() == "newmtl a"
+
+
+def test_a_listed_gltf_finds_its_buffer_but_no_file_beyond_its_collection(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("pack/models").mkdir(parents=True)
+    gltf(Path("pack/models/good.gltf"), 2, "../buffers.bin")
+    gltf(Path("pack/models/prying.gltf"), 3, "../../private.bin")
+    good, prying = gather(write(Path("list.txt"), "pack/models/good.gltf\npack/models/prying.gltf"))
+    assert load_mesh(good.path, root=good.root).vertices[1, 0] == 2
+    with pytest.raises(ShapefilterError, match="outside the folder"):
+        load_mesh(prying.path, root=prying.root)

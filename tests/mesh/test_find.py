@@ -90,7 +90,7 @@ def test_globs():
 
 def test_side_files_from_a_shell_glob_are_passed_over():
     assert paths("m/A.OBJ", "m/a.mtl", "m/notes.txt") == ["m/A.OBJ"]
-    assert paths("m/notes.txt") == ["m/notes.txt"]
+    assert paths("m/a.mtl") == ["m/a.mtl"]
 
 
 def test_the_widest_named_folder_is_the_root():

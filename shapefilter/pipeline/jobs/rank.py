@@ -1,12 +1,14 @@
 """Rank candidates against examples, as `shapefilter rank` does."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from shapefilter.errors import needing_shapes
+from shapefilter.collection.duplicates import distinct_order
+from shapefilter.errors import ShapefilterError, needing_shapes
+from shapefilter.filters.copying import check_folder, copy_accepted, tally
 from shapefilter.pipeline.jobs import _shapes
 from shapefilter.pipeline.results import Output, Result
 from shapefilter.ranking.result import check_cut
@@ -19,7 +21,7 @@ _MOST_PRINTED = 20
 
 @dataclass(frozen=True)
 class Data:
-    """Mesh files, folders or globs."""
+    """Mesh files, folders, globs or lists."""
 
     candidates: list[Path]
     like: list[Path]
@@ -31,7 +33,10 @@ class Destination:
     folder: Path = Path("results/rank")
     top: int | None = None
     threshold: float | None = None
+    distinct: bool = False
     report: bool = True
+    copy_to: Path | None = None
+    link: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,16 +49,30 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
     """Fit the pipeline on the examples and the candidates together."""
     data, wanted, describer = settings.data, settings.output, pipeline["describe"]
     check_cut(wanted.top, wanted.threshold)
+    if wanted.distinct and describer.method == "paper":
+        raise ShapefilterError("output.distinct needs the default method, not the paper's.")
+    if wanted.copy_to:
+        check_folder(wanted.copy_to)
+    elif wanted.link:
+        raise ShapefilterError("output.link needs a folder for the links. Set output.copy_to.")
     output = Output(wanted.folder)
     sides = data.like, data.unlike, data.candidates
     signs = np.repeat([1, -1, 0], list(map(len, sides)))
     with needing_shapes():
-        pipeline.fit([path for side in sides for path in side], signs)
-    ranking = pipeline["rank"].ranking_.cut(wanted.top, wanted.threshold)
+        training = pipeline[:-1].fit_transform([path for side in sides for path in side], signs)
+    ranking = pipeline["rank"].fit(training).ranking_
+    if wanted.distinct:
+        order = distinct_order(training.candidates.shapes, ranking.order, wanted.top)
+        ranking = replace(ranking, order=order)
+    ranking = ranking.cut(wanted.top, wanted.threshold)
 
     rows = ranking.records()
     output.table("ranking.csv", Table("", ranking.COLUMNS, rows))
     output.text("ranking.json", json_text(ranking.COLUMNS, rows, indent=1))
+    notes = [ranking.tally()]
+    if wanted.copy_to:
+        copies = copy_accepted(ranking, wanted.copy_to, link=wanted.link)
+        notes.append(tally(copies, wanted.copy_to, wanted.link))
     if wanted.report:
         from shapefilter.report.page import write_report
 
@@ -66,4 +85,4 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
     ]
     title = f"The best {len(shown)}" if len(shown) < len(ranking.sources) else ""
     table = Table(title, ("rank", "score", "accepted", "path"), shown)
-    return Result([table, ranking.tally()], output.files, {"ranking": ranking})
+    return Result([table, *notes], output.files, {"ranking": ranking})
