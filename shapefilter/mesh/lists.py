@@ -9,6 +9,7 @@ import locale
 import logging
 import os
 import re
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -130,7 +131,8 @@ def _error(name: str, problem: str) -> ShapefilterError:
 
 def _text(name: str, most: int) -> str:
     try:
-        return as_text(read_bytes(Path(name), most)).decode(errors="surrogateescape")
+        data = as_text(read_bytes(Path(name), most))
+        return data.decode(sys.getfilesystemencoding(), "surrogateescape")
     except (OSError, RefusalError) as error:
         raise _error(name, getattr(error, "strerror", None) or str(error)) from error
 
@@ -168,7 +170,8 @@ def _rows(text: str) -> Iterator[_Row]:
     blank, reader = dict.fromkeys(columns, ""), csv.reader(stream, delimiter=delimiter)
     for cells in reader:
         row = blank | dict(zip(columns, cells, strict=False))
-        is_note = not any(cells[1:]) and not _is_shape(row["path"].strip())
+        is_bare = not row.get("accepted", any(cells[1:]))
+        is_note = is_bare and not _is_shape(row["path"].strip())  # such as a total
         if not is_note and row["path"].strip().lower() != "path":  # Joined lists repeat a header.
             yield start + reader.line_num, row
 

@@ -45,7 +45,8 @@ def test_each_filter_keeps_its_own_threshold(chairs, shapes):
 
 def test_rivals_examples_decide_between_filters(shapes):
     """The oracle is filters that were learned with each other's examples against them."""
-    sides = {kind.name: set(sorted(kind.iterdir())[:2]) for kind in sorted(shapes.iterdir())}
+    standing = sorted((shapes / "humanoid.standing").iterdir())
+    sides = {"a": set(standing[:1]), "b": set(standing[1:3]), "c": set(standing[3:6])}
     every = set().union(*sides.values())
     alone = [shapefilter.learn(name, like, save=False) for name, like in sides.items()]
     rivals = [

@@ -79,7 +79,7 @@ def test_random_names_round_trip(capsys):
         "\ufeffpath,score,ticked\nm/a.obj,1,good\nm/é.obj,0.5,\n",
         "path,score,judgement\nm/a.obj,1,match\nm/é.obj,0.5,\n",
         "\ufeffsep=;\r\nPath;Score;Accepted\r\nm/a.obj;0,9;TRUE\r\n;;\r\nm/b.obj;0,1;FALSCH\r\n"
-        "m/é.obj;0,8;WAHR\r\nTwo in all;;\r\n",
+        "m/é.obj;0,8;WAHR\r\nTotal;1,8;\r\n",
         "filter\tpath\taccepted\nx\tm/a.obj\tTrue\nx\tm/é.obj\tFalse\ny\tm/é.obj\tTrue\n",
         "path,label,score\nm/a.obj,x,1\nm/b.obj,,0\npath,label,score\nm/é.obj,y,1\nTwo in all,,\n",
         str(
