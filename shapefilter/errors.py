@@ -29,6 +29,12 @@ def needing_shapes() -> AbstractContextManager:
     return warnings.catch_warnings(action="error", category=NoUsableShape)
 
 
+def message_of(error: ShapefilterError | OSError) -> str:
+    """For the user: the system's own errors name their file."""
+    path = getattr(error, "filename", None)
+    return f"{path}: {getattr(error, 'strerror', error)}" if path else str(error)
+
+
 def unknown_choice(what: str, value: object, choices: Iterable[str]) -> ShapefilterError:
     """The error for a mistyped name: it suggests the near ones and lists the valid ones."""
     valid = sorted(choices)

@@ -7,18 +7,22 @@ from contextlib import contextmanager
 
 _LOG_SECONDS = 10
 
+Progress = bool | Callable[[int], None] | None
+
 
 @contextmanager
 def progress_bar(
-    title: str, total: int, shown: bool | None, *, quiet: bool = False
+    title: str, total: int, shown: Progress, *, quiet: bool = False
 ) -> Iterator[Callable[[int], None]]:
     """Yield a function to call with each number of finished items.
 
     `shown=None` shows a bar in a terminal or a notebook, and nothing in a log. A `quiet` step
-    gets into a log only if it takes long.
+    gets into a log only if it takes long. A function is told of the other steps instead.
     """
     interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
-    if not total or not (interactive if shown is None else shown):
+    if callable(shown):
+        yield (lambda count: None) if quiet else shown
+    elif not total or not (interactive if shown is None else shown):
         yield lambda count: None
     elif interactive:
         from rich import progress

@@ -1,4 +1,4 @@
-"""No test touches the user's own cache or saved filters."""
+"""No test touches the user's own cache, filters or queries."""
 
 import os
 
@@ -13,6 +13,7 @@ def private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SHAPEFILTER_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("SHAPEFILTER_FILTER_DIR", str(tmp_path_factory.mktemp("filters")))
+        patch.setenv("SHAPEFILTER_QUERY_DIR", str(tmp_path_factory.mktemp("queries")))
         yield
 
 

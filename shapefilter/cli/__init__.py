@@ -10,11 +10,12 @@ from typing import Annotated
 import typer
 
 from shapefilter.cli.output import showing_notes
-from shapefilter.errors import ShapefilterError, needing_shapes
+from shapefilter.errors import ShapefilterError, message_of, needing_shapes
 from shapefilter.text import printable
 
 _MODULES = (
     "demo",
+    "browse",
     "rank",
     "learning",
     "filtering",
@@ -72,8 +73,7 @@ def main() -> None:
     try:
         build_app()(prog_name="shapefilter", windows_expand_args=False)
     except (ShapefilterError, OSError) as error:
-        path = getattr(error, "filename", None)
-        _complain("Error", f"{path}: {getattr(error, 'strerror', error)}" if path else error)
+        _complain("Error", message_of(error))
         sys.exit(1)
 
 

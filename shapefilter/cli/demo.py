@@ -59,16 +59,19 @@ def demo(
             ranking,
             title=query.capitalize(),
             command=[*words, "--report", as_argument(str(folder / "report.html"))],
+            cut=["--threshold"],
             cache_dir=cache_dir,
             workers=workers,
             progress=True,
         )
     print("Open these in a browser:", *map(printable, reports.values()), sep="\n  ")
+    print("Explore the shapes in your browser, and judge what it finds:", end="\n  ")
+    print(native_line(["shapefilter", "browse", as_argument(str(shapes))]))
     words = ["shapefilter", "rank", as_argument(str(shapes)), "--top", str(_ROWS_PRINTED)]
     for seed in range(2):
         words += ["--like", as_argument(str(_shape_path(shapes, OTHER_KINDS[0], seed)))]
     words += ["--report", as_argument(str(folder / "report.html"))]
-    print("Then look for sitting humanoids, or rank your own meshes:", end="\n  ")
+    print("Or look for sitting humanoids, or rank your own meshes:", end="\n  ")
     print(native_line(words))
 
 

@@ -1,5 +1,7 @@
 """Applying filters: shapefilter filter, and shapefilter filters apply"""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
@@ -21,6 +23,7 @@ from shapefilter.text import printable
 
 if TYPE_CHECKING:
     from shapefilter.filters.scorers import Scorer
+    from shapefilter.ranking.result import Ranking
 
 commands = Typer()
 commands.add_typer(manage, name="filters")
@@ -79,20 +82,37 @@ def filter_(
     note_up(up, ranking.up)
     copy_ranking(ranking, copy_to, link)
     if report:
-        last = [name, *(then or ())][-1]
-        last = f" {last}" if last.startswith("-") else last  # Names ignore outer spaces.
-        command = ["shapefilter", "filters", "extend", last, "--up", ranking.up]
         page.write_report(
             report,
-            ranking,
+            _with_files(ranking, scorer, unlike) if unlike else ranking,
             title=scorer.name,
-            command=command,
+            command=_extending([name, *(then or ())], ranking.up, unlike or [], threshold),
+            cut=[] if then else ["--threshold"],
             cache_dir=cache_dir,
             workers=workers,
             progress=True,
         )
         note(f"Wrote {report}")
     print_ranking(ranking, style)
+
+
+def _extending(names: list[str], up: str, unlike: list[str], threshold: float | None) -> list[str]:
+    """The command that keeps this run's changes in the last filter. A chain stores no threshold."""
+    last = f" {names[-1]}" if names[-1].startswith("-") else names[-1]  # Names ignore outer spaces.
+    words = ["shapefilter", "filters", "extend", last, "--up", up]
+    words += [word for path in unlike for word in ("--unlike", path)]
+    return words + ["--threshold", str(threshold)] * (threshold is not None and len(names) == 1)
+
+
+def _with_files(ranking: "Ranking", scorer: "Scorer", unlike: list[str]) -> "Ranking":
+    """This run's counter-examples as files, whose ticks can be changed, and then the filter's."""
+    from shapefilter.mesh import find_meshes
+
+    files, kept = find_meshes(unlike), getattr(scorer, "counter_examples", ())  # A chain has none.
+    names = {Path(file.path).name for file in files}
+    added = {at for at, shape in enumerate(kept) if shape.name in names}
+    stored = [source for at, source in enumerate(ranking.counter_examples) if at not in added]
+    return replace(ranking, counter_examples=[*files, *stored])
 
 
 @manage.command()

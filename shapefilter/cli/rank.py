@@ -68,10 +68,17 @@ def rank(
         words += [word for path in like for word in ("--like", path)]
         words += [word for path in unlike or () for word in ("--unlike", path)]
         words += ["--distinct"] * distinct
-        for option, value in (("--top", top), ("--cache-dir", cache_dir), ("--report", report)):
+        values = {"--top": top, "--threshold": threshold, "--cache-dir": cache_dir}
+        for option, value in {**values, "--report": report}.items():
             words += [] if value is None else [option, str(value)]
         page.write_report(
-            report, ranking, command=words, cache_dir=cache_dir, workers=workers, progress=True
+            report,
+            ranking,
+            command=words,
+            cut=["--threshold"],
+            cache_dir=cache_dir,
+            workers=workers,
+            progress=True,
         )
         note(f"Wrote {report}")
     print_ranking(ranking, style)

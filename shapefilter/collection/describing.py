@@ -25,10 +25,11 @@ from shapefilter.errors import unknown_choice
 from shapefilter.features.source import METHODS, FeatureSource
 from shapefilter.mesh import MeshError, MeshFile
 from shapefilter.mesh.up import up_name
-from shapefilter.progress import progress_bar
+from shapefilter.progress import Progress, progress_bar
 from shapefilter.storage.cache import CacheDir
 
 IN_MEMORY = 4096  # rows
+KEY = np.dtype("S32")
 _USE_NOTED_SECONDS = 3600
 
 
@@ -39,6 +40,7 @@ class Shapes:
     sources: list[Source]
     rows: Rows
     fingerprints: np.ndarray  # (n,) equal where the rows are
+    keys: np.ndarray  # (n,) the start of each `key_of`: equal where the files' contents are
     moments: np.ndarray  # (n, 6) `surface_moments`, which tell exact copies
     skipped: list[Skipped]
     features: FeatureSource
@@ -60,7 +62,19 @@ class Shapes:
             sources=[self.sources[at] for at in places],
             rows=self.rows.take(places),
             fingerprints=self.fingerprints[places],
+            keys=self.keys[places],
             moments=self.moments[places],
+        )
+
+    def joined(self, other: "Shapes") -> "Shapes":
+        """These and then the others, held in memory."""
+        return replace(
+            self,
+            sources=self.sources + other.sources,
+            rows=Rows.of(self.rows.raw() + other.rows.raw()),
+            fingerprints=np.r_[self.fingerprints, other.fingerprints],
+            keys=np.r_[self.keys, other.keys],
+            moments=np.r_[self.moments, other.moments],
         )
 
     def distinct(self) -> "Shapes":
@@ -82,7 +96,7 @@ class Describer:
     cache_dir: CacheDir = None
     workers: int | None = None
     scheduler: str | None = None
-    progress: bool | None = None
+    progress: Progress = None
 
     @classmethod
     def of(cls, work: Work, **settings: Any) -> "Describer":
@@ -100,12 +114,13 @@ class Describer:
         report_skipped(shapes.skipped, len(shapes), self.strict)
         return shapes
 
-    def examples(self, inputs: Any) -> Shapes:
-        """Shapes that a query cannot do without: an unreadable one is an error.
+    def here(self) -> "Describer":
+        """One that reads on this machine, so that a cluster need not see the files."""
+        return replace(self, scheduler=None)
 
-        They are read on this machine, so a cluster need not see them.
-        """
-        described = replace(self, scheduler=None).describe(inputs)
+    def examples(self, inputs: Any) -> Shapes:
+        """Shapes that a query cannot do without: an unreadable one is an error."""
+        described = self.here().describe(inputs)
         if described.skipped:
             raise MeshError(*described.skipped[0])
         return described
@@ -173,6 +188,7 @@ class Survey:
             [self.sources[i] for i in usable],
             Rows.of(rows.raw()) if len(rows) <= IN_MEMORY else rows,
             np.array([record.fingerprint for record in usable.values()], FINGERPRINT),
+            np.array([self.keys[i] for i in usable], KEY),
             np.frombuffer(b"".join(record.moments for record in usable.values()), MOMENTS),
             self.skipped(),
             self.features,

@@ -6,7 +6,6 @@ conditioned on a pool, so the answer depends on the two shapes alone.
 """
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -57,11 +56,6 @@ def find_duplicates(
         for group in groups(pool, np.arange(len(pool)), tolerance)
         if singles or len(group) > 1
     ]
-
-
-def distinct_order(pool: Shapes, order: np.ndarray, top: int | None) -> np.ndarray:
-    """The first in `order` of each group of near-duplicates, for at most `top` groups."""
-    return np.array([group[0] for group in islice(groups(pool, order), top)], np.intp)
 
 
 def groups(pool: Shapes, order: np.ndarray, tolerance: float = 1.0) -> Iterator[list[int]]:

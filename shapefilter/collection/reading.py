@@ -25,10 +25,15 @@ class Reading(NamedTuple):
 
 
 def identify(source: Source, up: str) -> Reading:
-    """The key covers the content and the up axis."""
+    """Hash a source."""
     stamp = stamp_of(source) if isinstance(source, MeshFile) else NEVER
     content = content_key(source)
-    return Reading(content and digest(*_KEY_PREFIX, up, content), stamp)
+    return Reading(content and key_of(content, up), stamp)
+
+
+def key_of(content: str, up: str) -> str:
+    """What the store files a `content_key` under."""
+    return digest(*_KEY_PREFIX, up, content)
 
 
 def read(source: Source, features: FeatureSource, up: str) -> Reading:

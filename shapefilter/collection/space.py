@@ -97,12 +97,12 @@ def _fit(key: str, shapes: Shapes, dictionary: Dictionary, conditioned: bool) ->
         advance(part.stop - part.start)
 
     with progress_bar(
-        "Conditioning", count, work.progress and count > SAMPLE, quiet=True
+        "Conditioning", count, count > SAMPLE and work.progress, quiet=True
     ) as advance:
         in_threads(see, _batches(len(sample)), work.workers)
         seen[len(sample) :] = embedded(slice(count, None), built_in())
-        scales = np.repeat(np.sqrt(dictionary.prior), dictionary.widths).astype(np.float32)
-        stored = _axes(seen, scales, work.workers).astype(np.float16)
+        weights = dictionary.by_feature(dictionary.prior)
+        stored = _axes(seen, weights, work.workers).astype(np.float16)
         axes, vectors = stored.astype(np.float32), np.empty((count, stored.shape[1]), np.float16)
         in_threads(place, _batches(count), work.workers)
     factors = {f"factor {at}": factor for at, factor in enumerate(own.factors)}
@@ -113,9 +113,9 @@ def _batches(count: int, size: int = _BATCH) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def _axes(embeddings: np.ndarray, scales: np.ndarray, workers: int | None) -> np.ndarray:
+def _axes(embeddings: np.ndarray, weights: np.ndarray, workers: int | None) -> np.ndarray:
     """(embedding, width) the map to search vectors, up to their length."""
-    count, weights = len(embeddings), scales**2
+    count = len(embeddings)
     gram = np.zeros((count, count), np.float32)
 
     def fill(part: slice) -> None:

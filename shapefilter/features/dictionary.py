@@ -98,6 +98,10 @@ class Dictionary:
         firsts = [b.start + b.ends[-1] * np.arange(b.vectors) for b in self.blocks]
         return np.concatenate(list(map(np.repeat, firsts, [len(b.ends) for b in self.blocks])))
 
+    def by_feature(self, weights: np.ndarray) -> np.ndarray:
+        """Each kernel's weight, repeated for each of its features."""
+        return np.repeat(weights.astype(np.float32), self.widths)
+
     def only(self, groups: Collection[str]) -> "Dictionary":
         """The same, with no weight outside these groups."""
         pairs = zip(self.groups, self.shares, strict=True)

@@ -41,12 +41,12 @@ class Summary:
     file: Path
 
 
-def clean_name(name: object) -> str:
+def clean_name(name: object, of: str = "filter") -> str:
     """Any text is a name. Spacing, and how accents are encoded, make no difference."""
     cleaned = unicodedata.normalize("NFC", " ".join(name.split())) if isinstance(name, str) else ""
     if not 0 < len(cleaned) <= MAX_NAME:
         raise ShapefilterError(
-            f"A filter's name must be text of 1 to {MAX_NAME:,} letters, not {name!r:.80}."
+            f"A {of}'s name must be text of 1 to {MAX_NAME:,} letters, not {name!r:.80}."
         )
     return cleaned
 

@@ -25,7 +25,7 @@ def chosen_threshold(arrays: dict[str, np.ndarray], ranker: Frozen) -> float | N
     level = 0.32 + 0.06 * pull
     if count > 1:
         embeddings = _conditioning(arrays).embed(rows)[0]
-        gram = (embeddings * np.repeat(arrays["weights"], EXPLICIT.widths)) @ embeddings[:count].T
+        gram = (embeddings * EXPLICIT.by_feature(arrays["weights"])) @ embeddings[:count].T
         mutual = (gram[:count].sum() - count) / (count * (count - 1))
         level = min(alpha[:count].sum() * mutual + (alpha[count:] @ gram[count:]).mean(), 0.9)
     learned = (0.58 + 0.2 * pull) * level + 0.02 + 0.1 * pull * (count == 1)

@@ -184,6 +184,11 @@ def import_filter(
     return imported
 
 
+def is_saved(name: str) -> bool:
+    """Whether a filter has this name."""
+    return _file_of(name).exists()
+
+
 def file_stem(name: str) -> str:
     """Recognisable, safe on every file system, and different for each name."""
     words = "-".join(re.findall("[a-z0-9]+", name.lower()))[:40]
@@ -209,13 +214,13 @@ def _saved_file(name: str) -> Path:
 def _locate(name: Name) -> Path:
     if isinstance(name, os.PathLike):
         return Path(name)
-    if not _file_of(name).exists() and os.path.isfile(name):  # noqa: PTH113 (as in export_filter)
+    if not is_saved(name) and os.path.isfile(name):  # noqa: PTH113 (as in export_filter)
         return Path(name)
     return _saved_file(name)
 
 
 def _check_free(name: str, replace: bool) -> None:
-    if _file_of(name).exists() and not replace:
+    if is_saved(name) and not replace:
         raise ShapefilterError(
             f"There is already a filter named {name!r}. Choose another name, add to it with "
             "`shapefilter filters extend`, or discard it with --replace."

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from shapefilter.collection.describing import Describer, Shapes
-from shapefilter.collection.duplicates import distinct_order
 from shapefilter.collection.rows import Rows
 from shapefilter.collection.sources import gather
 from shapefilter.collection.work import Work
@@ -160,7 +159,7 @@ class FilterSet:
                 **details,
             )
             if distinct:
-                ranking = replace(ranking, order=distinct_order(pool, ranking.order, top))
+                ranking = ranking.distinct(pool, top)
             rankings[scorer.name] = ranking.cut(top, threshold)
         return rankings
 

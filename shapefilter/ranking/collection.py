@@ -1,12 +1,10 @@
 """A collection that is prepared once and then answers any number of queries."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from shapefilter.collection.describing import Describer
-from shapefilter.collection.duplicates import distinct_order
+from shapefilter.collection.describing import Describer, Shapes
 from shapefilter.collection.sources import Skipped, name_of
 from shapefilter.collection.space import unit
 from shapefilter.collection.work import Work
@@ -37,11 +35,18 @@ class Collection:
         progress: bool | None = None,
     ) -> None:
         work = Work(cache_dir, workers, progress, scheduler)
-        self._stages = Stages(Describer.of(work, method=method, up=up, strict=strict))
-        self._pool = self._stages.pool(self._stages.describe.transform(candidates))
+        self.stages = Stages(Describer.of(work, method=method, up=up, strict=strict))
+        self.pool = self.stages.pool(self.stages.describe.transform(candidates))
+
+    @classmethod
+    def of(cls, stages: Stages, shapes: Shapes) -> "Collection":
+        """From shapes that the first stage has described."""
+        collection = cls.__new__(cls)
+        collection.stages, collection.pool = stages, stages.pool(shapes)
+        return collection
 
     def __len__(self) -> int:
-        return len(self._pool.shapes)
+        return len(self.pool.shapes)
 
     def __repr__(self) -> str:
         return f"<Collection of {counted(len(self), 'shape')}, {len(self.skipped)} skipped>"
@@ -49,19 +54,19 @@ class Collection:
     @property
     def names(self) -> list[str]:
         """Of the shapes that could be read: files sorted by path, then meshes in memory."""
-        return [name_of(source) for source in self._pool.shapes.sources]
+        return [name_of(source) for source in self.pool.shapes.sources]
 
     @property
     def skipped(self) -> list[Skipped]:
         """The `path` and `cause` of each of the others."""
-        return self._pool.shapes.skipped
+        return self.pool.shapes.skipped
 
     @property
     def vectors(self) -> np.ndarray:
         """(n, d) a unit row for each name. They compare within this collection only."""
-        if self._pool.space is None:
+        if self.pool.space is None:
             raise ShapefilterError("The paper's method has no vectors.")
-        return unit(self._pool.space.vectors[self._pool.copies].astype(np.float32))
+        return unit(self.pool.space.vectors[self.pool.copies].astype(np.float32))
 
     def rank(
         self,
@@ -73,16 +78,21 @@ class Collection:
         distinct: bool = False,
     ) -> Ranking:
         """What `shapefilter.rank` gives. The examples may lie inside the collection or not."""
-        _check(self._stages.describe.method, top, threshold, distinct)
-        query = Query.read(self._stages.describe, like, unlike)
-        return self._answer(query, top, threshold, distinct)
+        _check(self.stages.describe.method, top, threshold, distinct)
+        query = Query.read(self.stages.describe, like, unlike)
+        return self.answer(query, top, threshold, distinct)
 
-    def _answer(
-        self, query: Query, top: int | None, threshold: float | None, distinct: bool
+    def answer(
+        self,
+        query: Query,
+        top: int | None = None,
+        threshold: float | None = None,
+        distinct: bool = False,
     ) -> Ranking:
-        ranking = self._stages.rank.answer(self._pool, query).ranking
+        """`rank`, for a query that has been read."""
+        ranking = self.stages.rank.answer(self.pool, query).ranking
         if distinct:
-            ranking = replace(ranking, order=distinct_order(self._pool.shapes, ranking.order, top))
+            ranking = ranking.distinct(self.pool.shapes, top)
         return ranking.cut(top, threshold)
 
 
@@ -113,7 +123,7 @@ def rank(
     work = Work(cache_dir, workers, progress, scheduler)
     query = Query.read(Describer.of(work, method=method, up=up), examples, unlike)  # Fail early.
     collection = Collection(candidates, up=up, method=method, strict=strict, **vars(work))
-    return collection._answer(query, top, threshold, distinct)
+    return collection.answer(query, top, threshold, distinct)
 
 
 def _check(method: str, top: int | None, threshold: float | None, distinct: bool) -> None:

@@ -36,12 +36,8 @@ class Query:
             name = name_of(unlike.sources[at])
             raise ShapefilterError(f"{name} is an example and a counter-example.")
         like, unlike = like.distinct(), unlike.distinct()
-        return cls(
-            like.sources + unlike.sources,
-            Rows.of(like.rows.raw() + unlike.rows.raw()),
-            np.r_[like.fingerprints, unlike.fingerprints],
-            np.repeat([1, -1], [len(like), len(unlike)]),
-        )
+        both, signs = like.joined(unlike), np.repeat([1, -1], [len(like), len(unlike)])
+        return cls(both.sources, both.rows, both.fingerprints, signs)
 
     def verdicts(self, fingerprints: np.ndarray) -> np.ndarray:
         """+1 for each that is an example, -1 for a counter-example, and 0 for the rest."""

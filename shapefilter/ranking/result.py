@@ -1,12 +1,15 @@
 """The result of a query."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, overload
 
 import numpy as np
 
+from shapefilter.collection.describing import Shapes
+from shapefilter.collection.duplicates import groups
 from shapefilter.collection.sources import Skipped, Source, mesh_of, name_of
 from shapefilter.errors import ShapefilterError, import_extra
 from shapefilter.mesh import Mesh, MeshFile
@@ -70,6 +73,7 @@ class Ranking(Sequence[Row]):
     up: str = "y"
     explainer: Callable[[int], Explanation] | None = None  # takes a place in `sources`
     limits: tuple[float, float] = (-np.inf, np.inf)  # of a threshold that keeps the user's verdicts
+    stand_for: Mapping[int, Sequence[int]] = field(default_factory=dict)  # rows' near-duplicates
 
     @classmethod
     def of(
@@ -127,6 +131,11 @@ class Ranking(Sequence[Row]):
     def cut(self, top: int | None, threshold: float | None) -> "Ranking":
         """Keep the best `top` rows, and move the threshold."""
         return (self if threshold is None else self.with_threshold(threshold))[:top]
+
+    def distinct(self, shapes: Shapes, top: int | None) -> "Ranking":
+        """The best row of each of the first `top` groups of near-duplicates among its `shapes`."""
+        stand_for = {first: rest for first, *rest in islice(groups(shapes, self.order), top)}
+        return replace(self, order=np.array(list(stand_for), np.intp), stand_for=stand_for)
 
     def explain(self, place: int) -> Explanation | None:
         """For the row at `place`. The paper's method gives None."""

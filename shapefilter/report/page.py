@@ -28,7 +28,7 @@ _GAP_DRAWN = 100  # at most so many more join the two runs into one
 SAMPLE_DRAWN = 20  # from further down, so that a low threshold can be judged by eye too
 EXAMPLES_DRAWN = 12  # and as many counter-examples
 _DETAILED = 24  # the first cards, whose models have more faces
-_DETAILED_FACES, _FACES = 12_000, 3_500
+_FACES = 3_500
 
 
 @dataclass(eq=False)
@@ -162,23 +162,29 @@ def _candidates(ranking: Ranking, order: np.ndarray) -> list[_Card]:
 def _ticked(ranking: Ranking, order: np.ndarray, cards: list[_Card]) -> list[tuple[int, str]]:
     """The rank of each candidate that a card's tick holds for, drawn or not, with the card's key.
 
-    A copy scores as its card does, and a copy of an example scores highest or lowest.
+    A copy scores as its card does, and a copy of an example scores highest or lowest. Last come
+    the near-duplicates that a card stands for.
     """
     scores, keys = ranking.all_scores[order], {card.key for card in cards}
     known = {card.rank: card.key for card in cards if card.rank is not None}
     ends = [*scores[:1], *scores[-1:]] if ranking.examples else []
     for rank in np.flatnonzero(np.isin(scores, [*scores[list(known)], *ends])).tolist():
         known[rank] = known.get(rank) or _Card(ranking.sources[order[rank]]).key
-    return [(rank, key) for rank, key in known.items() if key in keys]
+    ticked, ranks = [(rank, key) for rank, key in known.items() if key in keys], np.argsort(order)
+    return ticked + [
+        (int(ranks[hidden]), key)
+        for rank, key in ticked
+        for hidden in ranking.stand_for.get(order[rank], ())
+    ]
 
 
 def _draw(cards: list[_Card], up: str, work: Work) -> None:
     """Give each card its portrait, from the cache if it is there, or else its problem."""
-    from shapefilter.report.portraits import VERSION, Portrait, portrait
+    from shapefilter.report.portraits import DETAILED_FACES, VERSION, Portrait, portrait
 
     cache = Cache(work.cache_dir)
     with progress_bar("Drawing the report", len(cards), work.progress) as advance:
-        for group, faces in ((cards[:_DETAILED], _DETAILED_FACES), (cards[_DETAILED:], _FACES)):
+        for group, faces in ((cards[:_DETAILED], DETAILED_FACES), (cards[_DETAILED:], _FACES)):
             missing = []
             for card in group:
                 key = digest("portrait", VERSION, up, faces, card.content)

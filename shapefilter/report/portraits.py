@@ -21,7 +21,8 @@ from shapefilter.threads import one_thread
 
 VERSION = (ALGORITHM, 1)  # in cache keys: raise the number when portraits change
 MODEL_RADIUS = 2000  # a model's coordinates are whole numbers, within this distance of zero
-_THUMBNAIL_SIZE = 256
+DETAILED_FACES = 12_000
+THUMBNAIL_SIZE = 256
 
 
 class Portrait(NamedTuple):
@@ -52,7 +53,7 @@ def portrait(source: Source, up: str, max_faces: int) -> Portrait:
         graphs = to_networkx(analyse(mesh, up))
         small = coarsen(mesh, max_faces)
         view = View.of(mesh, up=up, elevation=0)
-        picture = thumbnail(mesh, _THUMBNAIL_SIZE, up)
+        picture = thumbnail(mesh, THUMBNAIL_SIZE, up)
     centre = np.array([view.size / 2, view.size / 2, 0])
     scale = MODEL_RADIUS / np.linalg.norm(view.project(mesh.vertices) - centre, axis=1).max()
 

@@ -29,6 +29,7 @@ def test_the_demo_finds_its_shapes_and_can_run_again(tmp_path, monkeypatch):
         page = Path(f"shapefilter-demo/{name}.html").read_text("utf-8")
         assert page.count("data:image/webp") == len(shapes) + 3
 
+    assert "  shapefilter browse shapefilter-demo/shapes" in output.splitlines()
     suggested = run(*shlex.split(output.splitlines()[-1])[1:])
     assert all("sitting" in line for line in suggested.splitlines()[1:7])
 

@@ -7,26 +7,29 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from typer.testing import CliRunner
 
 from benchmarks.browser import chromium
-from shapefilter import rank, reeb_graphs
+from shapefilter import export_filter, learn, load_filter, load_mesh, rank, reeb_graphs
+from shapefilter.cli import build_app
 from shapefilter.collection.sources import Held, Skipped
-from shapefilter.mesh import MeshFile
+from shapefilter.mesh import MeshFile, save_mesh
 from shapefilter.ranking.result import Ranking
-from shapefilter.report.page import SAMPLE_DRAWN, TOP_DRAWN, write_report
+from shapefilter.report.page import AROUND_THE_CUT, SAMPLE_DRAWN, TOP_DRAWN, write_report
 from shapefilter.report.render import render
 from shapefilter.report.view import View
 from shapefilter.synthetic.shapes import generate
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=15_000)
 
 ODD_NAMES = [
     "<img src=x onerror=alert(1)>.obj",
@@ -80,6 +83,17 @@ def tick(page, place, mark, section="candidates"):
     card(page, place, section).locator(f"[data-mark={mark}]").click()
 
 
+def type_threshold(page, text):
+    page.click("#threshold", click_count=3, position={"x": 12, "y": 12})
+    page.keyboard.type(text)
+
+
+def choose(page, menu, key):
+    page.click(menu)
+    page.keyboard.press(key)
+    page.keyboard.press("Enter")
+
+
 def command(page):
     return shlex.split(page.locator("#command").text_content())
 
@@ -109,7 +123,7 @@ def test_the_threshold_moves_the_count_the_cards_and_the_export(show, ranking):
     assert page.evaluate("[...document.querySelectorAll('.card img')].every((i) => i.naturalWidth)")
     expect(page.locator("#accepted")).to_have_text(str(len(ranking.accepted)))
 
-    page.fill("#threshold", str(ranking.scores[3:5].mean()))
+    type_threshold(page, str(ranking.scores[3:5].mean()))
     expect(page.locator("#accepted")).to_have_text("4")
     expect(page.locator(".rejected")).to_have_count(len(ranking) - 4)
     tick(page, 2, "bad")
@@ -133,7 +147,7 @@ def test_ticks_extend_the_command(show, ranking):
     tick(page, 12, "bad")
     added = ["--yes", ranking[3].name, "--no", "really", ranking[12].name]
     assert command(page) == ["tool", "a b", *added]
-    page.select_option("#shell", "powershell")
+    choose(page, "#shell", "P")
     expect(page.locator("#command")).to_contain_text(f"--yes '{ranking[3].name}'")
     page.click("#clear")
     expect(page.locator("#next")).to_be_hidden()
@@ -189,7 +203,7 @@ def test_a_shape_opens_as_its_thumbnail_shows_it_and_turns(show, ranking):
     assert set(page.locator("#legend span:visible").all_inner_texts()) == kinds
 
     with_graph = canvas(page)
-    page.select_option("#function", "")
+    choose(page, "#function", "End")
     plain = canvas(page)
     red = (224, 54, 44, 255)
     assert (with_graph == red).all(2).any()
@@ -230,6 +244,94 @@ def test_meshes_in_memory_and_vanished_files_without_explanations(show):
     expect(page.locator("#hint")).to_contain_text("Not drawn")
 
 
+def test_the_keys_go_on_after_the_menu_and_the_nearest_example(show, ranking):
+    page = show(ranking)
+    card(page, 4).locator(".open").click()
+    choose(page, "#function", "ArrowDown")
+    expect(page.locator("#function")).to_have_value("radius")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#detail-name")).to_have_text(ranking[5].name)
+    expect(page.locator("#function")).to_have_value("radius")
+    page.click("#nearest")
+    expect(page.locator("#detail-title")).to_have_text("Example")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#detail-name")).to_have_text(ranking[6].name)
+    page.click("#detail-name", click_count=3)
+    assert page.evaluate("getSelection().toString()").strip() == ranking[6].name
+
+
+def test_back_closes_the_shape_and_ticks_outlive_the_page(show, ranking):
+    page = show(ranking, command=["tool"])
+    tick(page, 5, "bad")
+    card(page, 4).locator(".open").click()
+    page.go_back()
+    expect(page.locator("#detail")).to_be_hidden()
+    card(page, 4).locator(".open").click()
+    page.keyboard.press("Escape")
+    page.wait_for_function("() => !history.state")
+    page.go_back()
+    assert page.url == "about:blank"
+    page.go_forward()
+    expect(card(page, 5)).to_have_attribute("data-ticked", "bad")
+    assert command(page) == ["tool", "--unlike", ranking[5].name]
+
+
+@pytest.mark.parametrize("accepted", [0, 123, 224, 900, 2460, 2470])
+def test_the_cards_run_unbroken_across_the_cut(show, accepted):
+    gone = [MeshFile(f"{i}.obj", ".") for i in range(2470)]
+    page = show(Ranking.of(gone, -np.arange(2470.0), 0.5 - accepted))
+    ranks = [int(text.replace(",", "")) for text in page.locator(".rank").all_inner_texts()]
+    assert ranks == sorted(set(ranks))
+    near = range(max(1, accepted - 23) if accepted > 224 else 1, min(accepted + 24, 2470) + 1)
+    assert {*near, *range(1, 101), 2470} <= set(ranks)
+
+
+def test_typing_a_cards_score_accepts_that_card(show):
+    gone = [MeshFile(f"{i}.obj", ".") for i in range(4)]
+    ranking = Ranking.of(gone, np.array([0.9, 0.5996, 0.3004, 0.1]), 0.7)
+    page = show(ranking, command=["tool", "--cut", "0.7", "x"], cut=["--cut"])
+    tick(page, 3, "good")
+    assert command(page) == ["tool", "x", "--like", "3.obj", "--cut", "0.7"]
+    for accepted, shown in enumerate(page.locator("#candidates b").all_inner_texts(), 1):
+        type_threshold(page, shown)
+        expect(page.locator("#accepted")).to_have_text(str(accepted))
+    page.keyboard.press("ArrowUp")
+    expect(page.locator("#threshold")).to_have_value("0.101")
+    assert command(page)[-2:] == ["--cut", "0.101"]
+
+
+def test_a_bad_tick_holds_for_candidates_that_have_no_card(show, shapes, tmp_path):
+    files = [shutil.copy(file, tmp_path) for file in sorted((shapes / "chair.low").iterdir())]
+    mesh = load_mesh(files[0])
+    save_mesh(moved := tmp_path / "moved.off", mesh.vertices[:, [2, 1, 0]] * [1, 1, -1], mesh.faces)
+    pool = [*files, shutil.copy(files[0], tmp_path / "copy.obj"), moved]
+    for options, also in (({"top": 1}, set()), ({"distinct": True}, {str(moved)})):
+        page = show(rank(files[:3], pool, threshold=0, workers=1, **options), command=["tool"])
+        assert len(exported(page)) == len(pool)
+        tick(page, 0, "bad", "examples")
+        tick(page, 2, "bad", "examples")
+        left = {row["path"] for row in exported(page)}
+        assert set(map(str, pool)) - left == {files[0], files[2], str(pool[-2])} | also
+
+
+def test_the_next_command_keeps_the_threshold_and_a_filters_counter_examples(
+    show, shapes, tmp_path
+):
+    low, tall = (sorted(map(str, (shapes / f"chair.{kind}").iterdir())) for kind in ("low", "tall"))
+    name, page = str(tmp_path / "low.shapefilter"), show(Ranking.of([], np.zeros(0), 0.5))
+    export_filter(learn("low", low[:3], save=False), name)
+    for start in (["rank", *low[3:6], "--like", low[0]], ["filter", name, *low[3:6]]):
+        rest = ["--unlike", tall[0], "--threshold", "0.25", "--report", str(tmp_path / "page.html")]
+        CliRunner().invoke(build_app(), [*start, *rest, "--workers", "1"], catch_exceptions=False)
+        page.reload()
+        tick(page, 0, "good")
+        pairs = set(pairwise(command(page)))
+        assert {("--unlike", tall[0]), ("--threshold", "0.25")} <= pairs
+    CliRunner().invoke(build_app(), command(page)[1:], catch_exceptions=False)
+    saved = load_filter(name)
+    assert (len(saved.examples), len(saved.counter_examples), saved.threshold) == (4, 1, 0.25)
+
+
 def test_no_candidates(show):
     page = show(Ranking.of([], np.zeros(0), 0.5))
     assert exported(page) == []
@@ -240,7 +342,9 @@ def test_20000_candidates_are_all_counted_and_few_are_drawn(show, ranking, tmp_p
     scores = np.r_[ranking.all_scores + 2, np.random.default_rng(0).random(len(gone))]
     large = Ranking.of([*ranking.sources, *gone], scores, 0.9)
     page = show(large)
-    expect(page.locator("#candidates .card")).to_have_count(TOP_DRAWN + SAMPLE_DRAWN)
+    expect(page.locator("#candidates .card")).to_have_count(
+        TOP_DRAWN + 2 * AROUND_THE_CUT + SAMPLE_DRAWN
+    )
     expect(page.locator(".rank").last).to_have_text("20,000")
     assert (tmp_path / "page.html").stat().st_size < 2e6
     assert [row["path"] for row in exported(page)] == [row.name for row in large.accepted]

@@ -1,12 +1,11 @@
 """Rank candidates against examples, as `shapefilter rank` does."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from shapefilter.collection.duplicates import distinct_order
 from shapefilter.errors import ShapefilterError, needing_shapes
 from shapefilter.filters.copying import check_folder, copy_accepted, tally
 from shapefilter.pipeline.jobs import _shapes
@@ -62,8 +61,7 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
         training = pipeline[:-1].fit_transform([path for side in sides for path in side], signs)
     ranking = pipeline["rank"].fit(training).ranking_
     if wanted.distinct:
-        order = distinct_order(training.candidates.shapes, ranking.order, wanted.top)
-        ranking = replace(ranking, order=order)
+        ranking = ranking.distinct(training.candidates.shapes, wanted.top)
     ranking = ranking.cut(wanted.top, wanted.threshold)
 
     rows = ranking.records()
