@@ -40,11 +40,13 @@ KINDS = {
     "filter": (1, 4),  # a saved filter with a background from the set
     "bare filter": (0.7, 2),
     "handful": (0.6, 30),  # up to three matches, and up to five others
+    "review": (6, 1),  # the set, at each round of judging the best shapes
 }
 ABSENT_WITH_ONE = 0.2  # One example says little about absence, so it is taken to have a match.
 MANY_EXAMPLES = 3  # Few classes are large enough for 20 or more, so each such query counts more.
 RIDGE = 1e-4  # Without it, clues that say nearly the same get large weights that do not carry over.
 WITH_COUNTER_EXAMPLES = 0.25  # of the queries
+BATCH = 12  # shapes that are judged in one round of a review
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +110,12 @@ def trials(found: Labelled, kind: str, seed: int) -> list[Trial]:
     """The queries on one drawn pool."""
     random = np.random.default_rng([seed, len(found.labels), list(KINDS).index(kind)])
     everything = np.arange(len(found.labels))
-    if kind == "whole" or "filter" in kind:
+    if kind == "review":
+        classes = found.classes * max(1, 40 // len(found.classes))
+        queries = [
+            random.choice(found.members(name), random.choice([1, 1, 3]), False) for name in classes
+        ]
+    elif kind == "whole" or "filter" in kind:
         members = [random.permutation(found.members(name))[:-3] for name in found.classes]
         if kind == "whole" and seed % 2:  # The examples lie outside.
             members = [some[:5] for some in members[seed // 2 :: 2]]
@@ -129,6 +136,7 @@ def trials(found: Labelled, kind: str, seed: int) -> list[Trial]:
         pool, places = found.stages.pool(found.shapes.take(everything)), np.sort(everything)
 
     def trial(like: np.ndarray, unlike: np.ndarray) -> tuple[Trial, np.ndarray]:
+        """Also the shapes that it is measured on, best first."""
         query, rest = found.query(like, unlike), np.setdiff1d(places, np.r_[like, unlike])
         if "filter" in kind:
             if found.grouped:
@@ -139,20 +147,34 @@ def trials(found: Labelled, kind: str, seed: int) -> list[Trial]:
         else:
             evidence = weigh_pool(pool, query, DEFAULT, True, WORKING_SET).evidence
             ratios = evidence.ratios
-        truth, order = found.labels[rest] == found.labels[like[0]], np.argsort(-ratios)
-        return Trial(found.name, kind, evidence, ratios, truth), rest[order][~truth[order]]
+        truth = found.labels[rest] == found.labels[like[0]]
+        return Trial(found.name, kind, evidence, ratios, truth), rest[np.argsort(-ratios)]
 
     made = []
     with one_thread():
         for like in queries[:: 3 if "filter" in kind else 1]:
-            first, wrong = trial(like, like[:0])
-            made.append(first)
-            if len(wrong) and random.random() < WITH_COUNTER_EXAMPLES:
+            first, order = trial(like, like[:0])
+            made += [first] * (kind != "review")
+            right = found.labels == found.labels[like[0]]
+            wrong = order[~right[order]]
+            if kind == "review":
+                seen = like
+                while len(order) > BATCH and len(seen) < 2 * right.sum() + 3 * BATCH:
+                    seen = np.r_[seen, order[:BATCH]]
+                    later, order = trial(seen[right[seen]], seen[~right[seen]])
+                    made += [later] * (later.evidence.kind == "review")
+            elif len(wrong) and random.random() < WITH_COUNTER_EXAMPLES:
                 made.append(trial(like, counter_examples(wrong, random))[0])
     return [each for each in made if len(each.ratios)]
 
 
 def fit(seen: list[Trial], sizes: dict[str, int]) -> Model:
+    """Each kind of evidence from its own trials."""
+    kinds = sorted({trial.evidence.kind for trial in seen})
+    return Model({k: weights_of([t for t in seen if t.evidence.kind == k], sizes) for k in kinds})
+
+
+def weights_of(seen: list[Trial], sizes: dict[str, int]) -> dict[str, float]:
     """By maximum likelihood. A query's weight never depends on its labels, which would bias it."""
     clues = [trial.evidence.clues() for trial in seen]
     table = np.array([list(each.values()) for each in clues]).swapaxes(1, 2)
@@ -182,7 +204,8 @@ def fit(seen: list[Trial], sizes: dict[str, int]) -> Model:
 
     start = np.zeros(table.shape[2])
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
-    return Model(dict(zip(clues[0], (whitening @ best).round(2).tolist(), strict=True)))
+    weights = zip(clues[0], (whitening @ best).round(2).tolist(), strict=True)
+    return {name: weight for name, weight in weights if weight}
 
 
 def share(trial: Trial, sizes: dict[str, int]) -> float:

@@ -3,7 +3,8 @@
 A shape's `ratio` is its similarity over the level at which an example scores when it is held out.
 The class ends at some unknown ratio, its edge. Each possible edge gets a probability, in proportion
 to exp(weights . clues), from what would lie above and below it. A shape's chance is then the
-probability that the edge lies below it. `benchmarks/fit_chances.py` fits the weights.
+probability that the edge lies below it. `benchmarks/fit_chances.py` fits the weights, for each kind
+of evidence apart.
 """
 
 import json
@@ -38,6 +39,11 @@ class Evidence:
     ratios: np.ndarray  # of the candidates that the user has not judged
     general: np.ndarray  # their similarities on the built-in background, less `general_level`
     frozen: bool  # whether the candidates only stand for later ones, as in a saved filter
+
+    @property
+    def kind(self) -> str:
+        """In a review, the typical matches are taken first, and the rest lie ever further out."""
+        return "review" if len(self.counter) and not self.frozen else "examples"
 
     def bound(self) -> np.ndarray:
         """The log of a prior on the `EDGES`: many examples rule out an edge above most of them.
@@ -84,19 +90,27 @@ class Evidence:
             "general above": general,
             "general above, squared": general**2,
         }
+        if self.kind == "review":
+            judged = self.examples + len(self.counter)
+            of_the_pool |= {
+                "count above, plus examples": np.log(above + self.examples),
+                "count of examples below": np.log1p((1 - kept) * len(self.held_out)),
+                "edge, by examples": EDGES * np.log(self.examples),
+                "edge, by share of counter-examples": EDGES * len(self.counter) / judged,
+            }
         return own | {name: clue * (not self.frozen) for name, clue in of_the_pool.items()}
 
 
 @dataclass(frozen=True)
 class Model:
-    """A weight for each clue."""
+    """For each kind of evidence, a weight for each clue."""
 
-    weights: dict[str, float]
+    weights: dict[str, dict[str, float]]
 
     def edges(self, evidence: Evidence) -> np.ndarray:
         """The probability of each of the `EDGES`."""
-        clues = evidence.clues()
-        logits = evidence.bound() + sum(w * clues[name] for name, w in self.weights.items())
+        clues, weights = evidence.clues(), self.weights[evidence.kind]
+        logits = evidence.bound() + sum(weight * clues[name] for name, weight in weights.items())
         odds = np.exp(logits - logits.max())
         return odds / odds.sum()
 

@@ -51,13 +51,11 @@ class Ball:
         kernels = conditionings[0].dictionary
         embeddings = [conditioning.embed(rows)[0] for conditioning in conditionings]
         weights = svdd.weights(partial(_grams, embeddings[0], kernels.widths), signs, kernels.prior)
-        scales = [np.repeat(w, kernels.widths).astype(np.float32) for w in (weights, kernels.prior)]
-        learned, general = (
-            ((part * scale) @ part.T).astype(float)
-            for part, scale in zip(embeddings, scales, strict=True)
-        )
+        scales = kernels.by_feature(weights), kernels.by_feature(kernels.prior)
+        scaled = (part * np.sqrt(scale) for part, scale in zip(embeddings, scales, strict=True))
+        learned, general = ((part @ part.T).astype(float) for part in scaled)
         gram = learned + spread
-        alpha = svdd.ball((gram + gram.T) / (2 * gram.diagonal().mean()), signs).alpha
+        alpha = svdd.centre((gram + gram.T) / (2 * gram.diagonal().mean()), signs)
         own, built = (
             conditioning.pull_back(scale * (alpha.astype(np.float32) @ part))
             for conditioning, part, scale in zip(conditionings, embeddings, scales, strict=True)
@@ -77,7 +75,7 @@ class Ball:
         """The nearest example, and each kernel group's part in the learned kernel's term."""
         conditioning, kernels = self.conditionings[0], self.conditionings[0].dictionary
         embedding, lengths = conditioning.embed(row[None])
-        similarities = self.examples @ (embedding[0] * np.repeat(self.weights, kernels.widths))
+        similarities = self.examples @ (embedding[0] * kernels.by_feature(self.weights))
         parts = dict.fromkeys(kernels.groups, 0.0)
         by_kernel = conditioning.parts(row[None], lengths, self.towards[0])[0]
         for group, part in zip(kernels.groups, by_kernel.tolist(), strict=True):
@@ -146,4 +144,7 @@ def _share_near(terms: np.ndarray, levels: np.ndarray, examples: int) -> float:
 def _grams(embeddings: np.ndarray, widths: np.ndarray, some: np.ndarray) -> np.ndarray:
     """(kernels, m, m) among `some` of the embeddings."""
     parts = np.split(embeddings[some], widths.cumsum()[:-1], axis=1)
-    return np.array([part @ part.T for part in parts], float)
+    grams = np.empty((len(parts), len(some), len(some)))
+    for gram, part in zip(grams, parts, strict=True):
+        gram[:] = part @ part.T
+    return grams

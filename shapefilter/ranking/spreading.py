@@ -6,8 +6,10 @@ import numpy as np
 from scipy.linalg import lapack
 
 from shapefilter.collection.space import unit
+from shapefilter.jit import compiled
 
 NEIGHBOURS = 12
+_TILE = 8
 _ALL_NEIGHBOURS_FROM = 800  # shapes; smaller pools have smaller classes, and so fewer neighbours
 
 
@@ -64,5 +66,16 @@ def _largest(values: np.ndarray, count: int) -> np.ndarray:
 
 
 def _inverse(matrix: np.ndarray) -> np.ndarray:
-    lower, _ = lapack.spotri(lapack.spotrf(matrix.T, lower=True, overwrite_a=True)[0], lower=True)
-    return lower + np.tril(lower, -1).T
+    factor, _ = lapack.spotrf(matrix.T, lower=True, overwrite_a=True)  # zero above the diagonal
+    lower, _ = lapack.spotri(factor, lower=True, overwrite_c=True)
+    return _mirrored(lower.T)
+
+
+@compiled
+def _mirrored(upper: np.ndarray) -> np.ndarray:
+    """Fill the lower triangle in place, in tiles that fit the processor's cache."""
+    for first in range(0, len(upper), _TILE):
+        for row in range(first, len(upper)):
+            for column in range(first, min(first + _TILE, row)):
+                upper[row, column] = upper[column, row]
+    return upper

@@ -5,19 +5,22 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
+from shapefilter.oneclass.qp import solve_smo
 from shapefilter.oneclass.simplemkl import OneClassFit, simple_mkl
 
-WEIGHED = 160  # at most so many examples and counter-examples decide the weights, in 50 MB
+WEIGHED = 80  # at most so many examples and counter-examples decide the weights
 _MOST_PAIRS = 20
+_SOFTNESS = 0.3  # of a counter-example's constraint, as a ridge on a kernel with a unit diagonal
 
 
 @dataclass(frozen=True)
 class Svdd:
     """The fields are those of `simple_mkl`, with two differences.
 
-    A counter-example's similarity to the centre must fall short of the examples' by the share
-    `margin` of their mean similarity to each other. So it acts alike with one example or many.
-    And the pull towards the prior weakens as pairs of an example and a counter-example are added.
+    While the weights are learned, a counter-example's similarity to the centre must fall short of
+    the examples' by the share `margin` of their mean similarity to each other. So it acts alike
+    with one example or many. And the pull towards the prior weakens as pairs of an example and a
+    counter-example are added.
     """
 
     problem: str = "svdd"
@@ -39,6 +42,26 @@ class Svdd:
     def ball(self, gram: np.ndarray, signs: np.ndarray) -> OneClassFit:
         """The boundary around all of them, in one kernel `gram` (k, k) with a unit diagonal."""
         return replace(self, slim=0.0, uniformity=0.0)._solve(gram[None], signs, np.ones(1))
+
+    def centre(self, gram: np.ndarray, signs: np.ndarray) -> np.ndarray:
+        """(k,) each one's weight in the centre. It departs from the paper if some signs are -1.
+
+        The ball is fitted to the examples alone. Then its centre becomes the shortest vector to
+        which they stay as similar, while no counter-example is much more similar than zero. A
+        fixed margin would not grow with the examples' level as counter-examples are added.
+        """
+        like = signs > 0
+        own = gram[np.ix_(like, like)]
+        alpha = self.ball(own, signs[like]).alpha
+        if like.all():
+            return alpha
+        # SMO keeps the weights' sum. A last sample at the origin, with a free weight, lifts that.
+        start, levels = np.zeros((2, len(signs) + 1))
+        places, most = np.flatnonzero(like), max(self.C, alpha.max())
+        start[places], levels[places] = alpha, np.minimum(own @ alpha, alpha @ own @ alpha)
+        lower, upper = np.r_[-most * ~like, -np.inf], np.r_[most * like, np.inf]
+        soft = np.pad(gram + np.diag(_SOFTNESS * ~like), (0, 1))
+        return solve_smo(soft, 2 * levels, lower, upper, start)[0][:-1]
 
     def _solve(self, grams: np.ndarray, signs: np.ndarray, prior: np.ndarray) -> OneClassFit:
         like = (signs > 0) / np.count_nonzero(signs > 0)

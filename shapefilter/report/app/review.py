@@ -11,6 +11,8 @@ from shapefilter.report.app.pile import Snapshot
 from shapefilter.report.app.queries import Judgement, Mark
 from shapefilter.report.app.shelf import Shelf
 
+DONE_SHARE = 0.05
+
 
 class Review:
     """`outside` holds the query's copies of examples from outside the collection."""
@@ -92,6 +94,13 @@ class Review:
     def unfound(self) -> float | None:
         """The expected number of matches among the unjudged."""
         return None if self.ranking is None else float(self.scores[self.unjudged].sum())
+
+    @property
+    def is_done(self) -> bool:
+        """Whether few matches remain. Until a shape is ruled out, the class may go on and on."""
+        if self.unfound is None or (len(self.unjudged) and "bad" not in self.marks.values()):
+            return False
+        return self.unfound <= DONE_SHARE * (len(self.found) + self.unfound)
 
     def _shapes(self, shapes: list[str]) -> Shapes:
         return self.snapshot.shelf.take(shapes).joined(self.outside.take(shapes))

@@ -111,6 +111,7 @@ def _tally(review: Review) -> Facts:
         "found": len(review.found),
         "probable": len(review.probable),
         "unfound": review.unfound,
+        "done": review.is_done,
         "absent": review.absent,
         "step": review.last_step,
     }

@@ -2,7 +2,6 @@
 // Users' text is only ever set as text.
 
 const POLL_MILLISECONDS = 1000; // for other tabs' changes, and for the progress of reading
-const DONE_SHARE = 0.05;
 const KEYS = { y: "good", n: "bad", u: "unsure" };
 const OPPOSITE = { good: "bad", bad: "good", unsure: "unsure" };
 const WORDS = { good: "match", bad: "not a match", unsure: "unsure", null: "unjudged" };
@@ -141,7 +140,7 @@ function showHead() {
 
 const queryName = () => shown.queries.find(({ id }) => id === route.query)?.name ?? "";
 
-function showReview({ counts, found, unfound, step }) {
+function showReview({ counts, found, unfound, done: isDone, step }) {
   for (const tab of $("tabs").children) {
     const { list } = tab.dataset;
     Object.assign(tab, { href: `#query=${route.query}&list=${list}`, ariaCurrent: list === route.list });
@@ -149,10 +148,11 @@ function showReview({ counts, found, unfound, step }) {
   }
   $("undo").disabled = step === null;
   const share = unfound === null ? 1 : unfound / (found + unfound || 1);
-  const done = shown.complete && share < DONE_SHARE;
+  const done = shown.complete && isDone;
   const more = unfound < 0.5 ? "probably no more" : `probably about ${count(Math.round(unfound))} more`;
   let text = `${count(found)} found, and ${more}${shown.complete ? "" : " among those read so far"}.`;
   if (done) text += " Under 5% remain: you can stop.";
+  else if (counts.unjudged && !counts.bad) text += " Until you rule a shape out, that may be far too few.";
   setText($("unfound"), unfound === null ? "Mark a match, and the rest will be ranked." : text);
   $("estimate").classList.toggle("done", done);
   $("meter").firstChild.style.width = `${100 * (1 - share)}%`;
