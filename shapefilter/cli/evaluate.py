@@ -16,6 +16,7 @@ commands = Typer()
 class Protocol(StrEnum):
     default = "default"
     paper = "paper"
+    standard = "standard"
 
 
 @commands.command()
@@ -26,7 +27,11 @@ def evaluate(
         Option(metavar="FILE", help="Take the classes from this .cla or CSV file. It may repeat."),
     ] = None,
     protocol: Annotated[
-        Protocol, Option(help="'paper' runs the paper's two methods and grids, on 1 to 9 examples.")
+        Protocol,
+        Option(
+            help="'standard' takes each shape once as the query, as the SHREC and Princeton "
+            "tables do. 'paper' runs the paper's two methods and grids, on 1 to 9 examples."
+        ),
     ] = Protocol.default,
     examples: Annotated[
         list[int] | None,

@@ -29,11 +29,14 @@ class Estimate(NamedTuple):
     high: float | None
 
 
-def measure(matches: np.ndarray, scores: np.ndarray, threshold: float) -> np.ndarray:
+def measure(
+    matches: np.ndarray, scores: np.ndarray, threshold: float, standard: bool = False
+) -> np.ndarray:
     """The `MEASURES` of a ranking, from `matches` (n,) and `scores` (n,), both best first.
 
     NN, the tiers, E and DCG are those of the Princeton Shape Benchmark, and take equal scores in
-    the order given. AUC and AP treat them as ties. All are NaN unless some, but not all, match.
+    the order given. AUC treats them as ties, and so does AP unless it is the `standard` one. All
+    are NaN unless some, but not all, match.
     """
     ranks = np.flatnonzero(matches) + 1
     count, others = len(ranks), len(matches) - len(ranks)
@@ -41,11 +44,12 @@ def measure(matches: np.ndarray, scores: np.ndarray, threshold: float) -> np.nda
         return np.full(len(MEASURES), np.nan)
     falling, own = -scores, -scores[matches]
     above, down_to = (np.searchsorted(falling, own, side) for side in ("left", "right"))
+    precisions = _precisions(matches) if standard else np.searchsorted(own, own, "right") / down_to
     depth, accepted = min(_E_DEPTH, len(matches)), scores >= threshold
     return np.array(
         [
             1 - ((above + down_to).sum() - count**2) / (2 * count * others),
-            np.mean(np.searchsorted(own, own, "right") / down_to),
+            precisions.mean(),
             ranks[0],
             matches[0],
             matches[:count].sum() / count,
@@ -61,12 +65,22 @@ def _gain(ranks: np.ndarray) -> float:
     return float((1 / np.log2(np.maximum(ranks, 2))).sum())
 
 
+def _precisions(matches: np.ndarray) -> np.ndarray:
+    ranks = np.flatnonzero(matches) + 1
+    return np.arange(1, len(ranks) + 1) / ranks
+
+
 def precision_curve(matches: np.ndarray) -> np.ndarray:
     """The best precision at or past each of `RECALLS`, from `matches` (n,), best first."""
-    ranks = np.flatnonzero(matches) + 1
-    precisions = np.arange(1, len(ranks) + 1) / ranks
-    best = np.maximum.accumulate(precisions[::-1])[::-1]
-    return best[np.ceil(RECALLS * len(ranks) - 1e-9).astype(int) - 1]
+    best = np.maximum.accumulate(_precisions(matches)[::-1])[::-1]
+    return best[np.ceil(RECALLS * len(best) - 1e-9).astype(int) - 1]
+
+
+def standard_curve(matches: np.ndarray) -> np.ndarray:
+    """Precision at `RECALLS` as in psbPlot: linear between matches, and NaN before the first."""
+    precisions = _precisions(matches)
+    recalls = np.arange(1, len(precisions) + 1) / len(precisions)
+    return np.interp(RECALLS, recalls, precisions, left=np.nan)
 
 
 def estimates(samples: np.ndarray) -> dict[str, Estimate]:
@@ -80,3 +94,12 @@ def estimates(samples: np.ndarray) -> dict[str, Estimate]:
         least, most = (1.0, np.inf) if name == "first_match" else (0.0, 1.0)
         found[name] = Estimate(mean, max(mean - half, least), min(mean + half, most))
     return found
+
+
+def weighted_estimates(means: np.ndarray, counts: np.ndarray) -> dict[str, Estimate]:
+    """The mean over all queries, from the classes' `means` (n, measures) and `counts` (n,).
+
+    A class's queries are not independent, so the interval is that of a cluster sample.
+    """
+    mean = np.average(means, axis=0, weights=counts)
+    return estimates(mean + (counts / counts.mean())[:, None] * (means - mean))

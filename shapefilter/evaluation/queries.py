@@ -26,7 +26,7 @@ class Draw:
 
     of: ShapeClass
     examples: np.ndarray
-    candidates: np.ndarray
+    candidates: np.ndarray  # any examples among them are passed over
 
 
 def distinct_shapes(
@@ -51,12 +51,14 @@ def distinct_shapes(
     return dict(sorted(kept.items()))
 
 
-def shape_classes(shapes: dict[int, Lineage], notes: list[str]) -> list[ShapeClass]:
-    """The classes, by name. A `group.class` meets only its group and the unlabelled shapes."""
+def shape_classes(
+    shapes: dict[int, Lineage], notes: list[str], grouped: bool = True
+) -> list[ShapeClass]:
+    """The classes, by name. If `grouped`, `group.class` meets only its group and the unlabelled."""
     kinds = sorted(set(shapes.values()) - {()})
     numbers = {kind: number for number, kind in enumerate([*kinds, ()])}
     places, labels = np.array([*shapes], np.int32), np.array([numbers[k] for k in shapes.values()])
-    groups = [kind[-1].rpartition(".")[0] for kind in kinds]
+    groups = [kind[-1].rpartition(".")[0] if grouped else "" for kind in kinds]
     sizes, uses = Counter(groups), Counter(kind[-1] for kind in kinds)
     groups = [group if sizes[group] > 1 else "" for group in groups]  # "St. Bernard" has none.
     classes = []

@@ -25,8 +25,14 @@ class Summary:
     method: str
     examples: int
     level: str  # "class" or "main class"
-    overall: dict[str, Estimate]  # over the classes' means
-    classes: dict[str, dict[str, Estimate]]  # each over its draws
+    overall: dict[str, Estimate]  # over the classes' means, or the standard protocol's queries
+    classes: dict[str, dict[str, Estimate]]  # each over its queries
+    macro: dict[str, Estimate] | None = None  # under the standard protocol: over the classes' means
+
+    @property
+    def averages(self) -> dict[str, dict[str, Estimate]]:
+        """The overall figures, by a name that is empty if there is only one kind."""
+        return {"micro": self.overall, "macro": self.macro} if self.macro else {"": self.overall}
 
 
 class GridPoint(NamedTuple):
@@ -88,13 +94,14 @@ class Evaluation:
     folder: Path
     protocol: str
     up: str
-    draws: int
+    draws: int | None  # None under the standard protocol
     seed: int
     sizes: dict[str, int]  # of the classes
     unlabelled: int
     headline: Summary  # the first method, with the number of examples nearest to five
     summaries: list[Summary]
     curves: dict[int, np.ndarray]  # by number of examples: mean precision at each of RECALLS
+    macro_curve: np.ndarray | None  # under the standard protocol: the mean of the classes' curves
     typical: dict[str, Typical]
     confusions: dict[str, list[Confusion]]  # the largest first
     grid: list[GridPoint]
@@ -108,6 +115,16 @@ class Evaluation:
         return self.headline.overall
 
     @property
+    def macro(self) -> dict[str, Estimate]:
+        """By measure, each class counting alike. Only the standard protocol's `overall` differs."""
+        return self.headline.macro or self.overall
+
+    @property
+    def standard(self) -> bool:
+        """Whether each shape was once the query."""
+        return self.protocol == "standard"
+
+    @property
     def classes(self) -> dict[str, dict[str, Estimate]]:
         """By class, and then by measure."""
         return self.headline.classes
@@ -116,10 +133,15 @@ class Evaluation:
     def scope(self) -> str:
         """What was run, in a sentence."""
         shapes = sum(self.sizes.values()) + self.unlabelled
+        queried = sum(self.sizes[name] for name in self.classes)
+        queries = (
+            f"{counted(self.draws, 'draw')} of examples for each class, from seed {self.seed}."
+            if self.draws
+            else f"Each of {counted(queried, 'shape')} is once the query, against all the others."
+        )
         return (
             f"{counted(shapes, 'shape')} in {self.folder}: {counted(len(self.sizes), 'class')} and "
-            f"{self.unlabelled} unlabelled. {counted(self.draws, 'draw')} of examples for each "
-            f"class, from seed {self.seed}."
+            f"{self.unlabelled} unlabelled. {queries}"
         )
 
     def __repr__(self) -> str:
@@ -136,6 +158,7 @@ class Evaluation:
                 "examples": summary.examples,
                 "level": summary.level,
                 "overall": _plain(summary.overall),
+                "macro": _plain(summary.macro or summary.overall),
                 "classes": {name: _plain(found) for name, found in summary.classes.items()},
             }
             for summary in self.summaries
@@ -155,13 +178,18 @@ class Evaluation:
                 for name, found in self.confusions.items()
             },
             "recall": RECALLS.tolist(),
-            "precision": {examples: curve.tolist() for examples, curve in self.curves.items()},
+            "precision": {examples: _points(curve) for examples, curve in self.curves.items()},
+            "macro_precision": None if self.macro_curve is None else _points(self.macro_curve),
             "grid": [point._asdict() for point in self.grid],
             "choices": [choice._asdict() for choice in self.choices],
             "notes": self.notes,
             "skipped": [skipped._asdict() for skipped in self.skipped],
         }
         return json.dumps(content, indent=1, allow_nan=False)
+
+
+def _points(curve: np.ndarray) -> list[float | None]:
+    return [None if np.isnan(value) else value for value in curve.tolist()]
 
 
 def _plain(found: dict[str, Estimate]) -> dict[str, dict]:

@@ -13,11 +13,12 @@ from shapefilter.collection.sources import name_of
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
 from shapefilter.evaluation.labels import LabelledSet, read_set, some_of
-from shapefilter.evaluation.measures import estimates
+from shapefilter.evaluation.measures import estimates, weighted_estimates
 from shapefilter.evaluation.mistakes import confusions, typical_query
 from shapefilter.evaluation.protocol import PAPER_GRID, Protocol
 from shapefilter.evaluation.queries import ShapeClass, distinct_shapes, draw_queries, shape_classes
 from shapefilter.evaluation.results import Choice, Evaluation, GridPoint, Summary
+from shapefilter.evaluation.standard import comparison_notes, every_query, mean_curve
 from shapefilter.evaluation.trials import Trial, run_trials
 from shapefilter.ranking.stages import Stages
 from shapefilter.storage.cache import CacheDir
@@ -52,6 +53,7 @@ def evaluate(
 
     Classes come from subfolders, or from `classes`: one or more .cla or CSV files. Shapes without
     a class are distractors. `protocol="paper"` always uses the paper's method.
+    `protocol="standard"` takes each shape once as the only example, as published tables do.
     """
     sizes = (examples,) if isinstance(examples, int | Integral) else examples
     plan = Protocol(protocol, None if sizes is None else tuple(map(int, sizes)), draws, seed)
@@ -63,7 +65,8 @@ def evaluate(
 
 def evaluate_set(labelled: LabelledSet, plan: Protocol, stages: Stages) -> Evaluation:
     """The part of `evaluate` that follows finding the classes."""
-    _usable(shape_classes(dict(enumerate(labelled.lineages.values())), []), plan, [])  # Fail early.
+    listed = dict(enumerate(labelled.lineages.values()))
+    _usable(shape_classes(listed, [], not plan.standard), plan, [])  # Fail early.
     describer = (
         replace(stages.describe, method="paper") if plan.protocol == "paper" else stages.describe
     )
@@ -72,16 +75,24 @@ def evaluate_set(labelled: LabelledSet, plan: Protocol, stages: Stages) -> Evalu
     shapes = describer.transform(list(labelled.lineages))
     by_name = {name_of(file): lineage for file, lineage in labelled.lineages.items()}
     names = [name_of(source) for source in shapes.sources]
-    kept = distinct_shapes(
-        shapes.fingerprints.tolist(), names, [by_name[name] for name in names], notes
+    keys, lineages = shapes.fingerprints.tolist(), [by_name[name] for name in names]
+    kept = (
+        dict(enumerate(lineages))
+        if plan.standard
+        else distinct_shapes(keys, names, lineages, notes)
     )
-    classes = shape_classes(kept, notes)
+    classes = shape_classes(kept, notes, not plan.standard)
     usable, sizes = _usable(classes, plan, notes)
-    draws = plan.draws_for(len(usable))
-    queries = [query for size in sizes for query in draw_queries(usable, size, draws, plan.seed)]
-    queries.sort(key=lambda query: query.of.name)  # A group's queries share their pool.
+    if plan.standard:
+        draws, queries = None, every_query(usable, len(kept), plan.seed)
+        notes += comparison_notes(usable, keys, names, describer.method)
+    else:
+        draws = plan.draws_for(len(usable))
+        queries = [one for size in sizes for one in draw_queries(usable, size, draws, plan.seed)]
+        queries.sort(key=lambda query: query.of.name)  # A group's queries share their pool.
     trials: dict[int, dict[ShapeClass, list[Trial]]] = {size: defaultdict(list) for size in sizes}
-    for query, trial in zip(queries, run_trials(queries, shapes, stages, flat), strict=True):
+    done = run_trials(queries, shapes, stages, flat, plan.standard)
+    for query, trial in zip(queries, done, strict=True):
         trials[len(query.examples)][query.of].append(trial)
 
     summaries: list[Summary] = []
@@ -89,10 +100,11 @@ def evaluate_set(labelled: LabelledSet, plan: Protocol, stages: Stages) -> Evalu
     for method, group in variants.items():
         first = flat.index(group[0])
         for size, by_class in trials.items():
-            figures = np.array([[trial.figures for trial in row] for row in by_class.values()])
-            summaries += _summaries(method, size, list(by_class), figures[:, :, first])
+            figures = {of: np.array([one.figures for one in row]) for of, row in by_class.items()}
+            fixed_figures = {of: rows[:, first] for of, rows in figures.items()}
+            summaries += _summaries(method, size, fixed_figures, plan.standard)
             if plan.protocol == "paper":
-                aucs = figures[:, :, first : first + len(group), 0, 0].mean(1)
+                aucs = np.array([*figures.values()])[:, :, first : first + len(group), 0, 0].mean(1)
                 points = zip(PAPER_GRID, aucs[:, 1:].mean(0).tolist(), strict=True)
                 grid += [GridPoint(method, size, *point, auc) for point, auc in points]
                 choices.append(Choice(method, size, *choose(aucs[:, 0], aucs[:, 1:])))
@@ -102,6 +114,7 @@ def evaluate_set(labelled: LabelledSet, plan: Protocol, stages: Stages) -> Evalu
         notes += [fixed, *_PAPER_NOTES]
     headline = min(summaries, key=lambda summary: abs(summary.examples - 5))
     class_names = {place: found.name for found in classes for place in found.members.tolist()}
+    class_curves = [mean_curve([one.curve for one in row]) for row in trials[sizes[0]].values()]
     return Evaluation(
         folder=labelled.folder,
         protocol=plan.protocol,
@@ -113,9 +126,10 @@ def evaluate_set(labelled: LabelledSet, plan: Protocol, stages: Stages) -> Evalu
         headline=headline,
         summaries=summaries,
         curves={
-            size: np.mean([trial.curve for row in by_class.values() for trial in row], axis=0)
+            size: mean_curve([trial.curve for row in by_class.values() for trial in row])
             for size, by_class in trials.items()
         },
+        macro_curve=mean_curve(class_curves) if plan.standard else None,
         typical={
             found.name: typical_query(found, row, shapes.sources, class_names)
             for found, row in trials[headline.examples].items()
@@ -170,14 +184,17 @@ def _usable(
 
 
 def _summaries(
-    method: str, examples: int, classes: list[ShapeClass], figures: np.ndarray
+    method: str, examples: int, figures: dict[ShapeClass, np.ndarray], by_query: bool
 ) -> Iterator[Summary]:
-    """From `figures` (classes, draws, levels, measures). A main class needs shapes outside it."""
-    names = np.array([found.name for found in classes])
-    outsiders = ~np.isnan(figures[:, 0, 1, 0])
-    two_levels = any(len(found.relatives) and outsiders[at] for at, found in enumerate(classes))
+    """From each class's `figures` (queries, levels, measures). A main class needs outsiders."""
+    outsiders = [of for of, rows in figures.items() if not np.isnan(rows[0, 1, 0])]
+    two_levels = any(len(of.relatives) for of in outsiders)
     for at, level in enumerate(("class", "main class")[: 1 + two_levels]):
-        rows = outsiders if at else slice(None)
-        samples = figures[rows, :, at]
-        by_class = dict(zip(names[rows].tolist(), map(estimates, samples), strict=True))
-        yield Summary(method, examples, level, estimates(samples.mean(1)), by_class)
+        samples = {of.name: figures[of][:, at] for of in (outsiders if at else figures)}
+        means = np.array([rows.mean(0) for rows in samples.values()])
+        by_class = {name: estimates(rows) for name, rows in samples.items()}
+        if by_query:
+            micro = weighted_estimates(means, np.array([*map(len, samples.values())]))
+            yield Summary(method, examples, level, micro, by_class, estimates(means))
+        else:
+            yield Summary(method, examples, level, estimates(means), by_class)

@@ -6,15 +6,29 @@ from shapefilter.evaluation.measures import CONFIDENCE, MEASURES, Estimate
 from shapefilter.evaluation.results import Confusion, Evaluation, Summary
 from shapefilter.text import Table, counted
 
-LEGEND = (
-    f"In brackets: {CONFIDENCE:.0%} confidence intervals, over the classes for an overall mean and "
-    "over the draws for one class. AP: average precision. First match: its rank. NN: nearest "
-    "neighbour. FT, ST: first and second tier. E: E-measure. F1: of the accepted shapes. "
-    "Confused with: the share of the first tier, over all the draws, that another class took."
-)
 NO_CLASS = "unlabelled"
 _MOST_CONFUSIONS = 2
 _DIGITS = dict.fromkeys(MEASURES, 3) | {"auc": 4, "first_match": 1}
+_PUBLISHED = ("nearest_neighbour", "first_tier", "second_tier", "e_measure", "dcg")
+_PUBLISHED_FIRST = {name: MEASURES[name] for name in _PUBLISHED} | {"average_precision": "mAP"}
+
+
+def legend(evaluation: Evaluation) -> str:
+    """What the tables' short titles mean."""
+    queries, precision = "draws", "AP: average precision."
+    if evaluation.standard:
+        queries = "queries"
+        precision = (
+            "Micro: the mean over the queries, as in published tables. Macro: the mean over the "
+            "classes. mAP: mean average precision."
+        )
+    return (
+        f"In brackets: {CONFIDENCE:.0%} confidence intervals, over the classes for an overall mean "
+        f"and over the {queries} for one class. {precision} First match: its rank. NN: nearest "
+        "neighbour. FT, ST: first and second tier. E: E-measure. F1: of the accepted shapes. "
+        f"Confused with: the share of the first tier, over all the {queries}, that another class "
+        "took."
+    )
 
 
 def readable_tables(
@@ -25,17 +39,20 @@ def readable_tables(
     `captions` stand for the names of the classes that another is confused with.
     """
     headline = evaluation.headline
-    caption = f"{headline.method} method, {counted(headline.examples, 'example')}"
+    caption, labels = f"{headline.method} method, {counted(headline.examples, 'example')}", MEASURES
+    if evaluation.standard:
+        caption = f"{headline.method} method, standard protocol"
+        labels = _PUBLISHED_FIRST | MEASURES | _PUBLISHED_FIRST  # its order, and its titles
     rows = [
         [
             name,
             str(evaluation.sizes[name]),
-            *_cells(found),
+            *_cells({measure: found[measure] for measure in labels}),
             _confused(evaluation.confusions[name], captions or {}),
         ]
         for name, found in headline.classes.items()
     ]
-    columns = ["Class", "Shapes", *MEASURES.values(), "Confused with"]
+    columns = ["Class", "Shapes", *labels.values(), "Confused with"]
     tables = [Table(f"By class: {caption}", columns, rows)]
     if evaluation.choices:
         tables.append(_choices(evaluation))
@@ -48,23 +65,24 @@ def readable_tables(
             ]
             title = f"By number of examples, matching the {level}"
             tables.append(Table(title, ["Method", "Examples", *MEASURES.values()], rows))
-    levels = [
-        summary
+    overall = {
+        f"Same {summary.level}" + (average and f", {average}"): found
         for summary in evaluation.summaries
         if (summary.method, summary.examples) == (headline.method, headline.examples)
-    ]
+        for average, found in summary.averages.items()
+    }
     rows = [
-        [label, *(with_interval(name, summary.overall[name]) for summary in levels)]
-        for name, label in MEASURES.items()
+        [label, *(with_interval(name, found[name]) for found in overall.values())]
+        for name, label in labels.items()
     ]
-    columns = ["Measure", *(f"Same {summary.level}" for summary in levels)]
     title = f"Overall: {caption}, {counted(len(headline.classes), 'class')}"
-    return [*tables, Table(title, columns, rows)]
+    return [*tables, Table(title, ["Measure", *overall], rows)]
 
 
 def all_figures(evaluation: Evaluation) -> Table:
     """Numbers in full, with a row for each class. An overall row has an empty class."""
     columns = [name + end for name in MEASURES for end in ("", "_low", "_high")]
+    columns += ["average"] * evaluation.standard
     rows = [row for summary in evaluation.summaries for row in _rows(summary)]
     return Table("", ["method", "examples", "level", "class", *columns], rows)
 
@@ -101,9 +119,12 @@ def _confused(found: list[Confusion], captions: Mapping[str, str]) -> str:
 
 
 def _rows(summary: Summary) -> list[list]:
+    parts = [("", average, found) for average, found in summary.averages.items()]
+    parts += [(name, "", found) for name, found in summary.classes.items()]
     return [
         [summary.method, summary.examples, summary.level, name, *sum(found.values(), ())]
-        for name, found in [("", summary.overall), *summary.classes.items()]
+        + [average] * bool(summary.macro)
+        for name, average, found in parts
     ]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from shapefilter.collection.describing import Shapes
 from shapefilter.collection.pool import Pool
-from shapefilter.evaluation.measures import measure, precision_curve
+from shapefilter.evaluation.measures import measure, precision_curve, standard_curve
 from shapefilter.evaluation.queries import Draw
 from shapefilter.progress import progress_bar
 from shapefilter.ranking.query import Query
@@ -44,7 +44,11 @@ class Trial:
 
 
 def run_trials(
-    queries: Sequence[Draw], shapes: Shapes, stages: Stages, variants: Sequence[Ranker]
+    queries: Sequence[Draw],
+    shapes: Shapes,
+    stages: Stages,
+    variants: Sequence[Ranker],
+    standard: bool,
 ) -> list[Trial]:
     """One trial for each query. Its pool has its examples too, so that many queries share one."""
     trials: list[Trial] = []
@@ -54,7 +58,7 @@ def run_trials(
         for _, group in groupby(queries, lambda query: _pool_of(query).tobytes()):
             batch = list(group)
             places = _pool_of(batch[0])
-            task = partial(_trials, stages.pool(quiet.take(places)), places, variants)
+            task = partial(_trials, stages.pool(quiet.take(places)), places, variants, standard)
             for start in range(0, len(batch), _AT_ONCE):
                 some = batch[start : start + _AT_ONCE]
                 trials += in_threads(task, some, work.workers)
@@ -66,7 +70,9 @@ def _pool_of(query: Draw) -> np.ndarray:
     return np.union1d(query.of.members, query.of.rivals)
 
 
-def _trials(pool: Pool, places: np.ndarray, variants: Sequence[Ranker], draw: Draw) -> Trial:
+def _trials(
+    pool: Pool, places: np.ndarray, variants: Sequence[Ranker], standard: bool, draw: Draw
+) -> Trial:
     """`places` are those of the pool in the set. Variants that must give the same fit share one."""
     like, candidates = (places.searchsorted(part) for part in (draw.examples, draw.candidates))
     query = Query.of(pool.shapes.take(like), pool.shapes.take(like[:0]))
@@ -75,7 +81,7 @@ def _trials(pool: Pool, places: np.ndarray, variants: Sequence[Ranker], draw: Dr
     for kind, ranker in zip(kinds, variants, strict=True):
         if kind not in fits:
             ranking = ranker.answer(pool, query).ranking
-            fits[kind] = _trial(draw, ranking.all_scores[candidates], ranking.threshold)
+            fits[kind] = _trial(draw, ranking.all_scores[candidates], ranking.threshold, standard)
     return replace(fits[kinds[0]], figures=np.concatenate([fits[kind].figures for kind in kinds]))
 
 
@@ -85,12 +91,13 @@ def _kind_of_fit(ranker: Ranker, examples: int) -> Svdd:
     return replace(svdd, C=0, slim=0) if svdd.C * examples <= 1 else svdd
 
 
-def _trial(query: Draw, scores: np.ndarray, threshold: float) -> Trial:
+def _trial(query: Draw, scores: np.ndarray, threshold: float, standard: bool = False) -> Trial:
     order = np.argsort(-scores, kind="stable")
+    order = order[~np.isin(query.candidates[order], query.examples)]
     ranked, scores = query.candidates[order], scores[order]
     matches = np.isin(ranked, query.of.members)
     levels = matches, matches | np.isin(ranked, query.of.relatives)
-    figures = np.array([[measure(level, scores, threshold) for level in levels]])
+    figures = np.array([[measure(level, scores, threshold, standard) for level in levels]])
     right, wrong = np.flatnonzero(matches), np.flatnonzero(~matches)
     kinds = np.arange(len(ranked)), wrong[wrong < right[-1]], right[right > wrong[0]][::-1]
     shown = (
@@ -98,4 +105,5 @@ def _trial(query: Draw, scores: np.ndarray, threshold: float) -> Trial:
         for kind in kinds
     )
     intruders = ranked[wrong[wrong < len(right)]]
-    return Trial(figures, precision_curve(matches), query.examples, intruders, *shown)
+    curve = standard_curve(matches) if standard else precision_curve(matches)
+    return Trial(figures, curve, query.examples, intruders, *shown)

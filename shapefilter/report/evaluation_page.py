@@ -7,7 +7,7 @@ from functools import partial
 from shapefilter.collection.sources import Skipped, name_of
 from shapefilter.collection.workers import map_shapes
 from shapefilter.evaluation.results import Evaluation, Typical
-from shapefilter.evaluation.tables import LEGEND, NO_CLASS, percent, readable_tables
+from shapefilter.evaluation.tables import NO_CLASS, legend, percent, readable_tables
 from shapefilter.progress import progress_bar
 from shapefilter.report.captions import captions, words_of
 from shapefilter.report.document import check_report_path, write_page
@@ -56,7 +56,7 @@ def write_evaluation_report(
         overall=overall,
         by_class=by_class,
         sheets=others,
-        legend=LEGEND,
+        legend=legend(evaluation),
         plots={figure.axes[0].get_title(): figure_bytes(figure) for figure in figures},
         typical=typical,
         anchors={name: f"class-{number}" for number, name in enumerate(typical, 1)},

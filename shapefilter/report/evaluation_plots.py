@@ -58,8 +58,12 @@ def _by_class(evaluation: Evaluation) -> Figure:
 def _precision(evaluation: Evaluation) -> Figure:
     figure, ((panel,),) = new_figure(panel=_PANEL)
     sizes = list(evaluation.curves)
-    for examples in sizes if len(sizes) <= 4 else sorted({sizes[0], evaluation.headline.examples}):
-        panel.plot(RECALLS, evaluation.curves[examples], ".-", label=counted(examples, "example"))
+    if evaluation.macro_curve is not None:
+        panel.plot(RECALLS, evaluation.curves[1], ".-", label="over the queries (micro)")
+        panel.plot(RECALLS, evaluation.macro_curve, "x--", label="over the classes (macro)")
+    else:
+        for size in sizes if len(sizes) <= 4 else sorted({sizes[0], evaluation.headline.examples}):
+            panel.plot(RECALLS, evaluation.curves[size], ".-", label=counted(size, "example"))
     panel.set(xlabel="Recall", ylabel="Mean interpolated precision", xlim=(0, 1.02), ylim=(0, 1.03))
     panel.set_title(f"Precision and recall, {evaluation.headline.method} method")
     panel.legend()

@@ -10,7 +10,7 @@ from shapefilter.evaluation.labels import read_set
 from shapefilter.evaluation.protocol import Protocol
 from shapefilter.evaluation.results import Evaluation
 from shapefilter.evaluation.retrieval import evaluate_set
-from shapefilter.evaluation.tables import LEGEND, all_confusions, all_figures, readable_tables
+from shapefilter.evaluation.tables import all_confusions, all_figures, legend, readable_tables
 from shapefilter.pipeline.jobs import _shapes
 from shapefilter.pipeline.results import Output, Result
 from shapefilter.text import Table
@@ -57,7 +57,8 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
 
 def blocks(evaluation: Evaluation) -> list[str | Table]:
     """The paragraphs and tables to print."""
-    return [evaluation.scope, *readable_tables(evaluation), "\n".join([LEGEND, *evaluation.notes])]
+    notes = "\n".join([legend(evaluation), *evaluation.notes])
+    return [evaluation.scope, *readable_tables(evaluation), notes]
 
 
 def save(evaluation: Evaluation, output: Output) -> None:
