@@ -22,8 +22,9 @@ from scipy.special import softmax
 from shapefilter.ranking import chances
 from shapefilter.ranking.chances import EDGES, Evidence, Model, spread_over_edges
 from shapefilter.ranking.frozen import Frozen
-from shapefilter.ranking.pooled import WORKING_SET, weigh_pool
+from shapefilter.ranking.pooled import weigh_pool
 from shapefilter.ranking.svdd import DEFAULT
+from shapefilter.ranking.working import WORKING_SET
 from shapefilter.text import Table
 from shapefilter.threads import one_thread
 
@@ -142,7 +143,7 @@ def trials(found: Labelled, kind: str, seed: int) -> list[Trial]:
             if found.grouped:
                 rest = rest[found.groups[rest] == found.groups[like[0]]]
             background = found.shapes.rows[np.setdiff1d(among, np.r_[like, unlike])]
-            frozen = Frozen.fit(query.rows[:], query.signs, background)
+            frozen = Frozen.fit(query.shapes.rows[:], query.signs, background)
             evidence, ratios = frozen.evidence, frozen.ratios(found.shapes.rows[rest])
         else:
             evidence = weigh_pool(pool, query, DEFAULT, True, WORKING_SET).evidence
@@ -174,14 +175,14 @@ def fit(seen: list[Trial], sizes: dict[str, int]) -> Model:
     return Model({k: weights_of([t for t in seen if t.evidence.kind == k], sizes) for k in kinds})
 
 
-def weights_of(seen: list[Trial], sizes: dict[str, int]) -> dict[str, float]:
+def weights_of(seen: list[Trial], sizes: dict[str, int], ridge: float = RIDGE) -> dict[str, float]:
     """By maximum likelihood. A query's weight never depends on its labels, which would bias it."""
     clues = [trial.evidence.clues() for trial in seen]
     table = np.array([list(each.values()) for each in clues]).swapaxes(1, 2)
     table -= table.mean(1, keepdims=True)
     flat = table.reshape(-1, table.shape[2])
     variances, axes = np.linalg.eigh(flat.T @ flat / len(flat))
-    whitening = axes / np.sqrt(variances + 2 * RIDGE)
+    whitening = axes / np.sqrt(variances + 2 * ridge)
     table = table @ whitening
     bounds = np.array([trial.evidence.bound() for trial in seen])
     counts = Counter((trial.set, trial.kind) for trial in seen)
@@ -199,8 +200,8 @@ def weights_of(seen: list[Trial], sizes: dict[str, int]) -> dict[str, float]:
         by_logit = edges * (by_edge - np.vecdot(edges, by_edge)[:, None])
         value = -(right * np.log(chance) + wrong * np.log(1 - chance)).sum() / total
         weights = whitening @ point
-        slope = np.tensordot(by_logit, table, 2) + RIDGE * weights @ whitening
-        return value + RIDGE / 2 * weights @ weights, slope
+        slope = np.tensordot(by_logit, table, 2) + ridge * weights @ whitening
+        return value + ridge / 2 * weights @ weights, slope
 
     start = np.zeros(table.shape[2])
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
@@ -255,7 +256,12 @@ def main() -> None:
     title = f"Each set with the weights from the others. {len(seen):,} queries in all"
     print(Table(title, columns, [[name, *row.values()] for name, row in rows.items()], 2))
     if arguments.write:
-        chances.FILE.write_text(json.dumps(fit(seen, sizes).weights, indent=1) + "\n")
+        write(fit(seen, sizes).weights)
+
+
+def write(weights: dict[str, dict[str, float]]) -> None:
+    """The other kinds of evidence keep theirs."""
+    chances.FILE.write_text(json.dumps(chances.model().weights | weights, indent=1) + "\n")
 
 
 def all_trials(names: list[str]) -> tuple[list[Trial], dict[str, int]]:

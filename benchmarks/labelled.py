@@ -7,8 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from shapefilter.collection.describing import Describer, Shapes
+from shapefilter.collection.pool import Pool
+from shapefilter.collection.sight import Eyes, Sight
 from shapefilter.collection.work import Work
 from shapefilter.mesh import save_mesh
+from shapefilter.ranking.cues import NO_CUES, Cues
 from shapefilter.ranking.query import Query
 from shapefilter.ranking.stages import Stages
 from shapefilter.storage.cache import cache_folder
@@ -98,5 +101,24 @@ class Labelled:
         kin = others[self.groups[others] == name.rpartition(".")[0]]
         return others, kin if len(kin) else others
 
-    def query(self, like: np.ndarray, unlike: np.ndarray) -> Query:
-        return Query.of(self.shapes.take(like), self.shapes.take(unlike))
+    def query(self, like: np.ndarray, unlike: np.ndarray, cues: Cues = NO_CUES) -> Query:
+        return Query.of(self.shapes.take(like), self.shapes.take(unlike), cues)
+
+    @cached_property
+    def words(self) -> dict[str, str]:
+        """For each class that the set's peers.npz has words for."""
+        peers = np.load(self.folder / "peers.npz")
+        return dict(zip(peers["classes"].tolist(), peers["words"].tolist(), strict=True))
+
+    @cached_property
+    def eyes(self) -> Eyes:
+        """They have seen every shape, through the user's cache."""
+        eyes = Eyes(None, Work(progress=True))
+        eyes.views(replace(self.shapes, work=eyes.work))
+        return eyes
+
+    def seen_pool(self, places: np.ndarray) -> Pool:
+        """Queries on it choose their views as ever, but need not wait for them."""
+        pool = self.stages.pool(self.shapes.take(places))
+        vars(pool)["sight"] = Sight(pool.distinct, self.eyes)
+        return pool

@@ -19,9 +19,9 @@ from scipy.spatial.distance import pdist
 from threadpoolctl import threadpool_limits
 from transformers import AutoModel
 
+from shapefilter.drawing.render import render
+from shapefilter.drawing.view import View
 from shapefilter.mesh import Mesh, find_meshes, load_mesh
-from shapefilter.report.render import render
-from shapefilter.report.view import View
 
 MODEL = "facebook/dinov2-small"
 SIZE = 224

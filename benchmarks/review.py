@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("--starts", type=int, default=60, help="about so many reviews a set")
     arguments, columns = parser.parse_args(), {}
     for found in map(Labelled.read, arguments.sets):
-        snapshot = Snapshot(found.stages.describe, found.shapes)
+        snapshot = Snapshot(found.stages, found.shapes)
         contents, random = list(map(content_key, found.shapes.sources)), np.random.default_rng(11)
         classes = [name for name in found.classes if len(found.members(name)) >= 15]
         figures = defaultdict(list)

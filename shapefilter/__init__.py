@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from shapefilter.filters.library import load_filter as load_filter
     from shapefilter.filters.library import load_filters as load_filters
     from shapefilter.filters.library import remove_filter as remove_filter
+    from shapefilter.filters.library import sort as sort
     from shapefilter.filters.model import Filter as Filter
     from shapefilter.filters.scorers import FilterSet as FilterSet
     from shapefilter.mesh import Mesh as Mesh
@@ -59,6 +60,7 @@ _HOMES = {
     "remove_filter": "filters.library",
     "export_filter": "filters.library",
     "import_filter": "filters.library",
+    "sort": "filters.library",
     "reeb_graphs": "reeb.export",
 }
 # TVSVM is asked for by name, so that `import *` and `help` work without torch.

@@ -33,9 +33,14 @@ def one_thread() -> Iterator[None]:
                 _limits.close()
 
 
+def thread_count(workers: int | None) -> int:
+    """The user's number, or else one for each core."""
+    return workers or min(os.cpu_count() or 1, _USUAL_THREADS)
+
+
 def in_threads(function: Callable[[Any], Any], items: Sequence, workers: int | None) -> list:
     """Map a function that releases the GIL. The items, not the `workers`, decide the rounding."""
-    count = min(workers or min(os.cpu_count() or 1, _USUAL_THREADS), len(items))
+    count = min(thread_count(workers), len(items))
     if count <= 1:
         return list(map(function, items))
     with ThreadPoolExecutor(count) as threads:

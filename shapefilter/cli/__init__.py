@@ -21,6 +21,7 @@ _MODULES = (
     "filtering",
     "sort",
     "index",
+    "vectors",
     "evaluate",
     "inspect",
     "run",
@@ -31,7 +32,7 @@ _MODULES = (
 def build_app() -> typer.Typer:
     """Every module in `_MODULES` has a `commands` Typer."""
     app = typer.Typer(
-        help="Rank and filter 3D meshes by a few examples. Try: shapefilter demo",
+        help="Rank and filter 3D meshes by a few examples, or by words. Try: shapefilter demo",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,

@@ -7,6 +7,7 @@ from typer import Option, Typer
 from shapefilter.cli import options
 from shapefilter.cli.globs import ExampleOptions
 from shapefilter.cli.output import note
+from shapefilter.errors import ShapefilterError
 from shapefilter.text import counted
 
 commands = Typer()
@@ -19,6 +20,12 @@ def browse(
         list[str] | None, Option(metavar="MESH...", help="Start a query from these examples.")
     ] = None,
     unlike: options.Unlike = None,
+    text: options.Text = None,
+    image: options.Image = None,
+    vision: options.Vision = False,
+    model: options.Model = None,
+    vectors: options.Vectors = None,
+    with_geometry: options.WithGeometry = False,
     query: Annotated[
         str | None, Option(metavar="NAME", help="Open the query of this name, or make it.")
     ] = None,
@@ -41,16 +48,23 @@ def browse(
     from shapefilter.collection.describing import Describer
     from shapefilter.collection.work import Work
     from shapefilter.mesh.up import up_name
+    from shapefilter.ranking.cues import Cues
     from shapefilter.ranking.query import Query
+    from shapefilter.ranking.stages import NOT_WITH_VECTORS, Stages
     from shapefilter.report.app.browser import Browser
     from shapefilter.report.app.pile import Pile
     from shapefilter.report.app.queries import Queries, query_dir
     from shapefilter.report.app.server import Server
 
     describer = Describer.of(Work(cache_dir, workers, False, scheduler), up=up_name(up))
-    pile = Pile(candidates, describer)
-    examples = Query.read(describer, like, unlike) if like or unlike else None
-    browser = Browser(pile, Queries(query_dir()))
+    cues = Cues.read(text, image, vision)
+    if cues.vision and vectors:
+        raise ShapefilterError(NOT_WITH_VECTORS)
+    pile = Pile(candidates, Stages.of(describer, model, vectors, with_geometry, cues.vision))
+    examples = None
+    if like or unlike or cues.stand_alone:
+        examples = Query.read(describer, like, unlike, cues)
+    browser = Browser(pile, Queries(query_dir()), vision)
     server = Server(browser, port)
     place = f"#query={browser.open(query, examples)}" if examples or query is not None else ""
     note(f"Browsing {counted(len(pile.sources), 'file')}. Ctrl-C stops it.")
@@ -60,7 +74,7 @@ def browse(
         address = server.single_use_url() + place
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     with ThreadPoolExecutor(1) as background:
-        loading = background.submit(pile.load, examples.sources if examples else ())
+        loading = background.submit(pile.load, examples.shapes.sources if examples else ())
         loading.add_done_callback(lambda done: server.stop() if done.exception() else None)
         with suppress(KeyboardInterrupt):
             server.run()

@@ -45,6 +45,8 @@ def evaluate(
     distractors: Annotated[bool, Option(help="Rank the meshes without a class too.")] = True,
     up: options.Up = "y",
     method: options.MethodOption = options.Method.default,
+    vectors: options.Vectors = None,
+    with_geometry: options.WithGeometry = False,
     style: options.FormatOption = options.Format.table,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Also write JSON, CSV and plots in this folder.")
@@ -73,6 +75,8 @@ def evaluate(
         seed=seed,
         distractors=distractors,
         method=method.value,
+        vectors=vectors,
+        with_geometry=with_geometry,
         up=up,
         strict=strict,
         cache_dir=cache_dir,

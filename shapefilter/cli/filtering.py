@@ -44,6 +44,7 @@ def filter_(
     top: options.Top = None,
     threshold: options.Threshold = None,
     distinct: options.Distinct = False,
+    model: options.Model = None,
     up: options.LearnedUp = None,
     style: options.FormatOption = Format.table,
     report: options.Report = None,
@@ -61,12 +62,12 @@ def filter_(
 
         page.check_report_path(report)
     scorer: Scorer = (
-        library.extend_filter(name, (), cache_dir, unlike=unlike, up=up, save=False)
+        library.extend_filter(name, (), cache_dir, unlike=unlike, model=model, up=up, save=False)
         if unlike
-        else library.load_filter(name, cache_dir)
+        else library.load_filter(name, cache_dir, model=model)
     )
     for other in then or ():
-        scorer = scorer.then(library.load_filter(other, cache_dir))
+        scorer = scorer.then(library.load_filter(other, cache_dir, model=model))
     ranking = scorer.apply(
         candidates,
         cache_dir,
@@ -86,7 +87,8 @@ def filter_(
             report,
             _with_files(ranking, scorer, unlike) if unlike else ranking,
             title=scorer.name,
-            command=_extending([name, *(then or ())], ranking.up, unlike or [], threshold),
+            command=_extending([name, *(then or ())], ranking.up, unlike or [], threshold)
+            + ["--model", str(model)] * bool(model),
             cut=[] if then else ["--threshold"],
             cache_dir=cache_dir,
             workers=workers,
@@ -124,6 +126,7 @@ def apply(
     top: options.Top = None,
     threshold: options.Threshold = None,
     distinct: options.Distinct = False,
+    model: options.Model = None,
     up: options.LearnedUp = None,
     style: options.FormatOption = Format.table,
     strict: options.Strict = False,
@@ -135,7 +138,7 @@ def apply(
     from shapefilter.filters import library
 
     check_copying(copy_to, link)
-    rankings = library.load_filters(names or None, cache_dir, strict=strict).apply(
+    rankings = library.load_filters(names or None, cache_dir, strict=strict, model=model).apply(
         candidates,
         cache_dir,
         top=top,

@@ -19,6 +19,10 @@ def index(
     forget: Annotated[
         bool, Option("--forget", help="Take these files and folders out of the index instead.")
     ] = False,
+    vision: Annotated[
+        bool, Option("--vision", help="Also keep the vision model's views of every shape.")
+    ] = False,
+    model: options.Model = None,
     up: options.Up = "y",
     strict: options.Strict = False,
     workers: options.Workers = None,
@@ -26,18 +30,20 @@ def index(
     cache_dir: options.CacheDir = None,
 ) -> None:
     """Prepare a large collection once, so that queries are quick."""
-    from shapefilter.collection import index as updating
+    from shapefilter.collection import index as indexing
 
     if forget:
         from shapefilter.mesh.lists import is_list, read_list, starts_like_a_list
 
         lists = [name for name in candidates if is_list(name) and starts_like_a_list(name)]
         places = candidates + [path for name in lists for path in read_list(name)]
-        print(f"Forgot {counted(updating.forget(places, cache_dir), 'file')}.")
+        print(f"Forgot {counted(indexing.forget(places, cache_dir), 'file')}.")
         return
-    update = updating.build_index(
+    update = indexing.build_index(
         candidates,
         cache_dir,
+        vision=vision,
+        model=model,
         up=up,
         strict=strict,
         workers=workers,

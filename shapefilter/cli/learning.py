@@ -30,6 +30,10 @@ def learn(
         list[str] | None, Argument(help="Mesh files, folders, globs or lists.")
     ] = None,
     unlike: options.Unlike = None,
+    text: options.Text = None,
+    image: options.Image = None,
+    vision: options.Vision = False,
+    model: options.Model = None,
     among: Annotated[
         list[str] | None,
         Option(metavar="MESH...", help="Shapes like those to filter. [default: built-in ones]"),
@@ -41,18 +45,24 @@ def learn(
     scheduler: options.Scheduler = None,
     cache_dir: options.CacheDir = None,
 ) -> None:
-    """Save a named filter, learned from a few examples."""
+    """Save a named filter, learned from a few examples, words or a picture."""
     if Path(name).suffix and os.path.isfile(name):  # noqa: PTH113 (pathlib's can raise)
         raise ShapefilterError(f"{name} is a file. The first word is the filter's name: any text.")
-    if not examples:
-        raise ShapefilterError("Give at least one example, after the name and before any option.")
+    if not (examples or image or text is not None):
+        raise ShapefilterError(
+            "Give at least one example, after the name and before any option; or --text or --image."
+        )
     from shapefilter.filters import library
 
     learned = library.learn(
         name,
-        examples,
+        examples or (),
         cache_dir,
         unlike=unlike or (),
+        text=text,
+        image=image,
+        vision=vision,
+        model=model,
         among=among or None,
         up=up,
         replace=replace,
@@ -86,6 +96,7 @@ def extend(
     threshold: Annotated[
         float | None, Option(metavar="CHANCE", help="From now on, accept from this chance up.")
     ] = None,
+    model: options.Model = None,
     up: options.LearnedUp = None,
     workers: options.Workers = None,
     cache_dir: options.CacheDir = None,
@@ -100,6 +111,7 @@ def extend(
         cache_dir,
         unlike=unlike or (),
         threshold=threshold,
+        model=model,
         up=up,
         workers=workers,
         progress=True,
@@ -149,8 +161,10 @@ def import_(
 
 def _contents(saved: "Filter") -> str:
     among = f"a background of {counted(len(saved.background), 'shape')}"
+    cues = f"the words {saved.cues.text!r}, " * bool(saved.cues.text)
+    cues += f"{counted(len(saved.cues.pictures), 'picture')}, " * bool(saved.cues.pictures)
     return (
-        f"{saved.name!r}, with {counted(len(saved.examples), 'example')}, "
+        f"{saved.name!r}, with {cues}{counted(len(saved.examples), 'example')}, "
         f"{counted(len(saved.counter_examples), 'counter-example')} and "
         f"{among if saved.background else 'the built-in background'}"
     )

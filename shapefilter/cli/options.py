@@ -58,3 +58,24 @@ CacheDir = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Read the meshes on this Dask cluster.")
 ]
+Text = Annotated[
+    str | None,
+    Option(metavar="WORDS", help='What you want, such as "a low chair". Implies --vision.'),
+]
+Image = Annotated[
+    list[Path] | None,
+    Option(metavar="PICTURE", help="A picture of what you want. Implies --vision."),
+]
+Vision = Annotated[
+    bool, Option("--vision", help="Let a vision model look too. Needs the 'vision' extra.")
+]
+Model = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The vision model's folder or hub id. [default: SigLIP]"),
+]
+Vectors = Annotated[
+    Path | None, Option(metavar="FILE.npz", help="Rank by your own `vectors` for these `paths`.")
+]
+WithGeometry = Annotated[
+    bool, Option("--with-geometry", help="With --vectors, keep the shape kernels beside them.")
+]

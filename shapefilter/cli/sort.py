@@ -17,6 +17,10 @@ commands = Typer()
 def sort(
     candidates: options.Candidates,
     names: options.Filters = None,
+    texts: Annotated[
+        list[str] | None, Option("--text", metavar="WORDS", help="A class in words. Repeat it.")
+    ] = None,
+    model: options.Model = None,
     copy_to: Annotated[
         Path | None,
         Option(
@@ -34,14 +38,17 @@ def sort(
     scheduler: options.Scheduler = None,
     cache_dir: options.CacheDir = None,
 ) -> None:
-    """Give each mesh one label, or none, from several saved filters."""
+    """Give each mesh one label, or none, from saved filters or plain words."""
     from shapefilter.filters import copying, library
     from shapefilter.mesh.lists import NO_LABEL
 
     check_copying(copy_to, link)
-    sorting = library.load_filters(names or None, cache_dir, strict=strict).sort(
+    sorting = library.sort(
         candidates,
         cache_dir,
+        filters=names,
+        text=texts or (),
+        model=model,
         up=up,
         strict=strict,
         workers=workers,

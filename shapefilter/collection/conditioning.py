@@ -19,7 +19,7 @@ from shapefilter.features.dictionary import Dictionary
 from shapefilter.jit import vectorised
 
 _RIDGE_RANGE = (0.002, 0.04)  # c over the trace of S
-_BUILT_IN_SPREAD = 50  # the built-in background counts as so many shapes in the covariance
+BUILT_IN_SPREAD = 50  # the built-in background counts as so many shapes in the covariance
 _BUILT_IN_CENTRE = 10  # and as so many in the centre
 
 
@@ -36,15 +36,18 @@ class Conditioning:
     factors: tuple[np.ndarray, ...]  # each (vectors, width, width)
 
     @classmethod
-    def fit(cls, dictionary: Dictionary, rows: np.ndarray) -> "Conditioning":
-        """On (n, size) descriptions, which may be none, and a little of the built-in background."""
-        general, counts = built_in(), (len(rows), len(built_in()))
+    def fit(
+        cls, dictionary: Dictionary, rows: np.ndarray, general: np.ndarray | None = None
+    ) -> "Conditioning":
+        """On (n, size) rows, which may be none, and a little of a background: the built-in one."""
+        general = built_in() if general is None else general
+        counts = len(rows), len(general)
         centred = np.concatenate([rows, general], dtype=np.float32)
-        centre = _shares(_BUILT_IN_CENTRE, *counts) @ centred
-        shares = _shares(_BUILT_IN_SPREAD, *counts)
+        centre = shares_of(_BUILT_IN_CENTRE, *counts) @ centred
+        shares = shares_of(BUILT_IN_SPREAD, *counts)
         centred -= shares @ centred
         centred *= np.sqrt(shares)[:, None]
-        ridge = np.float32(np.clip(2 / (len(rows) + _BUILT_IN_SPREAD), *_RIDGE_RANGE))
+        ridge = np.float32(np.clip(2 / (len(rows) + BUILT_IN_SPREAD), *_RIDGE_RANGE))
         factors = []
         for block in dictionary.blocks:
             part = block.of(centred)
@@ -106,8 +109,9 @@ def general_conditioning(dictionary: Dictionary) -> Conditioning:
     return Conditioning.fit(dictionary, built_in()[:0])
 
 
-def _shares(built_in_weight: float, rows: int, built_in_rows: int) -> np.ndarray:
-    weights = np.repeat([1, built_in_weight / built_in_rows], [rows, built_in_rows])
+def shares_of(built_in_weight: float, rows: int, built_in_rows: int) -> np.ndarray:
+    """Each row's share, where all the built-in ones together count as so many."""
+    weights = np.repeat([1, built_in_weight / max(built_in_rows, 1)], [rows, built_in_rows])
     return (weights / weights.sum()).astype(np.float32)
 
 

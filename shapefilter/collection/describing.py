@@ -7,7 +7,8 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -19,7 +20,7 @@ from shapefilter.collection.sources import Skipped, Source, gather, name_of, rep
 from shapefilter.collection.stamps import Disk
 from shapefilter.collection.store import DamagedIndexError, Record, Store, UnusableIndexError
 from shapefilter.collection.work import Work
-from shapefilter.collection.workers import DIED, map_shapes
+from shapefilter.collection.workers import DIED, map_in_threads, map_shapes
 from shapefilter.collection.writing import Writer
 from shapefilter.errors import unknown_choice
 from shapefilter.features.source import METHODS, FeatureSource
@@ -46,6 +47,7 @@ class Shapes:
     features: FeatureSource
     up: str
     work: Work
+    seen: dict[str, dict[bytes, bytes]] = field(default_factory=dict)  # views, by model and shape
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -129,8 +131,12 @@ class Describer:
         """Files, folders, globs and meshes in memory. It only lists those that it skips."""
         if self.method not in METHODS:
             raise unknown_choice("method", self.method, METHODS)
-        up, sources = up_name(self.up), gather(inputs)
-        survey = Survey(sources, METHODS[self.method], up, self.work)
+        return self.rows_of(gather(inputs), METHODS[self.method])
+
+    def rows_of(self, sources: list[Source], features: FeatureSource) -> Shapes:
+        """The same by any feature source."""
+        up = up_name(self.up)
+        survey = Survey(sources, features, up, self.work)
         if sources and self.cache_dir is not False:
             with Store.of(self.cache_dir, up) as store:
                 try:
@@ -227,7 +233,7 @@ class Survey:
         fatal = [i for i, cause in causes.items() if cause == DIED]
         missing = [i for i, r in enumerate(self.records) if not r or causes.get(i, DIED) != DIED]
         with progress_bar(
-            "Reading shapes", len(missing) + len(fatal), self.work.progress
+            self.features.title, len(missing) + len(fatal), self.work.progress
         ) as advance:
             for places, workers in ((missing, self.work.workers), (fatal, 2)):
                 self._read(places, workers, advance)
@@ -235,18 +241,26 @@ class Survey:
     def _read(self, places: list[int], workers: int | None, advance: Callable[[int], None]) -> None:
         task = partial(read, features=self.features, up=self.up)
         sources = [self.sources[i] for i in places]
-        for at, reading in map_shapes(task, sources, workers, self.work.scheduler):
-            if isinstance(reading, Skipped):
-                known = identify(sources[at], self.up) if reading.cause == DIED else Reading()
-                reading = known._replace(cause=reading.cause)
-            i, row = places[at], reading.row or b""
-            start = 0 if self.index else self._files[1].append(row)
-            self.keys[i], self.fresh[i] = reading.key, True
-            self.records[i] = Record(
-                start, len(row), fingerprint(row), reading.moments, reading.cause, None
-            )
-            self._note(i, reading)
-            advance(1)
+        if places and self.features.shared:
+            results = map_in_threads(task, sources, self.work.workers, self.features.shared())
+        else:
+            results = map_shapes(task, sources, workers, self.work.scheduler)
+        with closing(results):  # Ctrl-C must not wait for the rest.
+            for at, reading in results:
+                self._keep(places[at], reading)
+                advance(1)
+
+    def _keep(self, i: int, reading: Reading | Skipped) -> None:
+        if isinstance(reading, Skipped):
+            known = identify(self.sources[i], self.up) if reading.cause == DIED else Reading()
+            reading = known._replace(cause=reading.cause)
+        row = reading.row or b""
+        start = 0 if self.index else self._files[1].append(row)
+        self.keys[i], self.fresh[i] = reading.key, True
+        self.records[i] = Record(
+            start, len(row), fingerprint(row), reading.moments, reading.cause, None
+        )
+        self._note(i, reading)
 
     def _note(self, i: int, reading: Reading) -> None:
         if self._writer:

@@ -7,7 +7,7 @@ import sqlite3
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from shapefilter.collection.catalogue import select
@@ -45,6 +45,8 @@ def build_index(
     cache_dir: CacheDir = None,
     *,
     up: str = "y",
+    vision: bool = False,
+    model: str | os.PathLike | None = None,
     strict: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -53,7 +55,8 @@ def build_index(
     """Index files, folders and globs, or update their index. Queries then use it by themselves.
 
     Work is saved every second, so a run that is stopped loses next to none. Files that could not
-    be used before are tried again, and damaged rows are mended.
+    be used before are tried again, and damaged rows are mended. `vision` also keeps the vision
+    `model`'s views of every shape.
     """
     up, work = up_name(up), Work(cache_dir, workers, progress, scheduler)
     if cache_dir is False:
@@ -66,12 +69,22 @@ def build_index(
     names = [_spelled(item) for item in inputs if not isinstance(item, MeshFile)]
     folders = {os.fsencode(Disk().folder(name)) for name in names if os.path.isdir(name)}
     survey = Survey(sources, DESCRIPTIONS, up, work, index=True)
+    views = None
+    if vision:
+        from shapefilter.collection.sight import view_source
+        from shapefilter.vision.model import Model
+
+        views = view_source(Model.named(model))
     with Store.of(cache_dir, up) as store, locked(store):
         try:
             update = _update(store, survey, files, folders)
         except DamagedIndexError as error:
             store.start_afresh(error)
             update = _update(store, survey, files, folders)
+        if views:
+            usable = [s for s, r in zip(sources, survey.records, strict=True) if r and not r.cause]
+            unseen = Survey(usable, views, up, work, index=True).run(store).skipped()
+            update = replace(update, skipped=update.skipped + unseen)
     report_skipped(update.skipped, update.shapes, strict)
     return update
 

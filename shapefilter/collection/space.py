@@ -60,9 +60,9 @@ class Space:
         lengths = np.split(arrays["lengths"], [len(shapes)])
         return cls(both, lengths[0], lengths[1], arrays["axes"].astype("f4"), arrays["vectors"])
 
-    def vectors_of(self, embeddings: np.ndarray) -> np.ndarray:
-        """Of shapes from outside the pool, given their embeddings under its conditioning."""
-        return unit(embeddings @ self.axes)
+    def vectors_of(self, rows: np.ndarray) -> np.ndarray:
+        """Of shapes from outside the pool, given their descriptions."""
+        return unit(self.conditionings[0].embed(rows)[0] @ self.axes)
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

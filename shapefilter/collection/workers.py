@@ -6,9 +6,9 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from typing import Any
 from shapefilter.collection.sources import Skipped, Source, name_of
 from shapefilter.errors import ShapefilterError, import_extra
 from shapefilter.mesh import MeshError, MeshFile
+from shapefilter.threads import thread_count
 
 DIED = "the process that worked on it died, perhaps for lack of memory"
 
@@ -27,7 +28,7 @@ _LIGHT = 16  # hashing a file is at least so many times quicker than describing 
 _SIZES_SAMPLED = 2000
 
 Chunks = Iterator[list[int]]
-Results = Iterator[tuple[int, Any]]
+Results = Generator[tuple[int, Any], None, None]
 
 
 def map_shapes(
@@ -56,6 +57,20 @@ def map_shapes(
     if count == 1:
         return ((i, _guarded(function, source)) for i, source in enumerate(sources))
     return _surviving(function, sources, count, _CHUNK * speed, _local_processes())
+
+
+def map_in_threads(
+    function: Callable[[Source], Any],
+    sources: Sequence[Source],
+    workers: int | None,
+    within: AbstractContextManager,
+) -> Results:
+    """The same in this process, for work that releases the GIL and shares something large."""
+    with within, ThreadPoolExecutor(thread_count(workers)) as threads:
+        try:
+            yield from enumerate(threads.map(partial(_guarded, function), sources))
+        finally:
+            threads.shutdown(cancel_futures=True)
 
 
 def _local_processes() -> dict[str, Any]:

@@ -11,7 +11,7 @@ from shapefilter.collection.reading import Reading
 from shapefilter.collection.rows import fingerprint
 from shapefilter.collection.stamps import NEVER
 from shapefilter.collection.store import CATALOGUE, Store, UnusableIndexError
-from shapefilter.features.source import METHODS
+from shapefilter.features.source import METHODS, VIEWS
 from shapefilter.mesh import may_have_companions
 from shapefilter.storage.atomic import atomic_write, sweep
 from shapefilter.storage.cache import CacheDir, size_limit, warn_not_cached
@@ -102,9 +102,8 @@ def remove(store: Store, places: Iterable[bytes]) -> None:
         listed = "SELECT key FROM files WHERE indexed"
         db.execute(f"DELETE FROM rows WHERE used IS NULL AND key NOT IN ({listed})")
         current = [features.id for features in METHODS.values()]
-        db.execute(
-            f"DELETE FROM rows WHERE source NOT IN ({','.join('?' * len(current))})", current
-        )
+        outdated = f"source NOT IN ({','.join('?' * len(current))}) AND source NOT LIKE ?"
+        db.execute(f"DELETE FROM rows WHERE {outdated}", [*current, f"{VIEWS} %"])
         for folder in indexed_folders(db):
             if next(places_in(db, folder), None) is None:
                 db.execute("DELETE FROM folders WHERE path = ?", [folder])

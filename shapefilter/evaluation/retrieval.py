@@ -42,6 +42,8 @@ def evaluate(
     seed: int = 0,
     distractors: bool = True,
     method: str = "default",
+    vectors: str | os.PathLike | None = None,
+    with_geometry: bool = False,
     up: str = "y",
     strict: bool = False,
     cache_dir: CacheDir = None,
@@ -54,11 +56,13 @@ def evaluate(
     Classes come from subfolders, or from `classes`: one or more .cla or CSV files. Shapes without
     a class are distractors. `protocol="paper"` always uses the paper's method.
     `protocol="standard"` takes each shape once as the only example, as published tables do.
+    `vectors` is an NPZ file with an embedding of your own, as for `rank`.
     """
     sizes = (examples,) if isinstance(examples, int | Integral) else examples
     plan = Protocol(protocol, None if sizes is None else tuple(map(int, sizes)), draws, seed)
     work = Work(cache_dir, workers, progress, scheduler)
-    stages = Stages(Describer.of(work, method=method, up=up, strict=strict))
+    describer = Describer.of(work, method=method, up=up, strict=strict)
+    stages = Stages.of(describer, None, vectors, with_geometry)
     files = [classes] if isinstance(classes, str | os.PathLike) else classes or ()
     return evaluate_set(read_set(folder, files, distractors), plan, stages)
 
@@ -71,6 +75,9 @@ def evaluate_set(labelled: LabelledSet, plan: Protocol, stages: Stages) -> Evalu
         replace(stages.describe, method="paper") if plan.protocol == "paper" else stages.describe
     )
     variants, notes = plan.variants(stages.rank, describer.method), list(labelled.notes)
+    if stages.kernels.vectors:
+        beside = "beside" if stages.kernels.with_geometry else "in place of"
+        notes.append(f"Your vectors rank {beside} the shape kernels, whitened and spread.")
     flat = [variant for group in variants.values() for variant in group]
     shapes = describer.transform(list(labelled.lineages))
     by_name = {name_of(file): lineage for file, lineage in labelled.lineages.items()}

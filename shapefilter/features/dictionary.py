@@ -102,6 +102,12 @@ class Dictionary:
         """Each kernel's weight, repeated for each of its features."""
         return np.repeat(weights.astype(np.float32), self.widths)
 
+    def beside(self, name: str, width: int, share: float) -> "Dictionary":
+        """With one more kernel, which has that `share` of the prior unless it is alone."""
+        start = sum(block.vectors * block.ends[-1] for block in self.blocks)
+        shares = *self.shares, share / (1 - share) * (sum(self.shares) or 1)
+        return Dictionary((*self.names, name), shares, (*self.blocks, Block(start, 1, (width,))))
+
     def only(self, groups: Collection[str]) -> "Dictionary":
         """The same, with no weight outside these groups."""
         pairs = zip(self.groups, self.shares, strict=True)
@@ -125,4 +131,5 @@ def _explicit() -> tuple[Dictionary, int]:
 
 
 EXPLICIT, SIZE = _explicit()
+NO_KERNELS = Dictionary((), ())
 EXACT = Dictionary(PATH_KERNELS, (1.0,) * len(PATH_KERNELS))

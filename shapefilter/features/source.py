@@ -1,6 +1,7 @@
 """The ways to turn a mesh into a row. Their work is imported only once there is some to do."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from shapefilter.features.dictionary import ALGORITHM, EXACT, EXPLICIT, Dictionary
@@ -14,6 +15,9 @@ class FeatureSource:
     id: str
     dictionary: Dictionary
     row: Callable[[Mesh, str], bytes]  # of a mesh and its up axis
+    # If there is one, rows are made within it, by threads of this process.
+    shared: Callable[[], AbstractContextManager] | None = None
+    title: str = "Reading shapes"  # of the progress bar
 
 
 def _description(mesh: Mesh, up: str) -> bytes:
@@ -31,4 +35,5 @@ def _bags(mesh: Mesh, up: str) -> bytes:
 
 DESCRIPTIONS = FeatureSource(f"descriptions {ALGORITHM}", EXPLICIT, _description)
 BAGS = FeatureSource(f"bags {ALGORITHM}", EXACT, _bags)
+VIEWS = "views 1"  # Raise the number with any change to what the model is shown of a mesh.
 METHODS = {"default": DESCRIPTIONS, "paper": BAGS}

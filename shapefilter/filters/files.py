@@ -5,10 +5,10 @@ import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,10 +20,15 @@ from shapefilter.filters.model import Filter
 from shapefilter.filters.shapes import EXAMPLE_FACES, Kept, describe_again, descriptions_of
 from shapefilter.mesh.up import up_name
 from shapefilter.ranking.chances import FROZEN_CUT
+from shapefilter.ranking.cues import MOST_PICTURES, Cues, eyes_for
 from shapefilter.ranking.query import MAX_EXAMPLES
 from shapefilter.storage.files import load_archive, load_meta, save_archive
 
-KIND, VERSION = "filter", 2
+if TYPE_CHECKING:
+    from shapefilter.collection.sight import Eyes
+
+KIND, VERSION = "filter", 3
+_WITHOUT_VISION = 2  # Format 3 only adds to it, so a filter that needs no model stays in it.
 SUFFIX = ".shapefilter"
 MAX_NAME = 10_000
 _GROUPS = {"examples": np.float32, "counter_examples": np.float32, "background": np.float16}
@@ -39,6 +44,9 @@ class Summary:
     background: int  # how many shapes; none means the built-in one
     up: str
     file: Path
+    text: str | None = None
+    pictures: int = 0
+    vision: bool = False
 
 
 def clean_name(name: object, of: str = "filter") -> str:
@@ -64,15 +72,30 @@ def write_filter(path: str | os.PathLike, saved: Filter) -> None:
         arrays[f"{group}_vertices"] = vertices
         arrays[f"{group}_face_steps"] = np.diff(faces, axis=0, prepend=np.int32(0))  # packs well
         arrays[f"{group}_descriptions"] = descriptions_of(shapes)
-    save_archive(path, KIND, VERSION, meta, arrays)
+        if saved.eyes:
+            arrays[f"{group}_views"] = np.array([shape.views for shape in shapes], np.float16)
+    if saved.eyes:
+        model, pictures = saved.eyes.model, saved.cues.pictures
+        name = Path(model.name).name if Path(model.name).expanduser().is_dir() else model.name
+        meta["vision"] = {"text": saved.cues.text, "pictures": len(pictures)}
+        meta["vision"] |= {"model": name, "weights": model.id, "views": model.source_id}
+        arrays |= {f"picture_{at}": np.asarray(picture) for at, picture in enumerate(pictures)}
+    save_archive(path, KIND, VERSION if saved.eyes else _WITHOUT_VISION, meta, arrays)
 
 
-def read_filter(path: Path, work: Work) -> Filter:
+def read_filter(path: Path, work: Work, model: str | os.PathLike | None = None) -> Filter:
     """The fit is made afresh. If another algorithm wrote the file, so are the descriptions."""
     with _checking(path):
         meta, arrays = load_archive(path, KIND, VERSION)
         summary, current = _summary(meta, path), meta["algorithm"] == dictionary.ALGORITHM
         like, unlike, background = (_shapes(each, meta[each], arrays, current) for each in _GROUPS)
+        pictures = [arrays[f"picture_{at}"] for at in range(summary.pictures)]
+        cues = Cues.read(summary.text, pictures, summary.vision)
+    eyes = eyes_for(cues, model, work)
+    if eyes:
+        with _checking(path):
+            groups = _with_views([like, unlike, background], meta["vision"], arrays, eyes, path)
+        like, unlike, background = groups
     if not current:
         try:
             like, unlike = (describe_again(side, work, needed=True) for side in (like, unlike))
@@ -83,7 +106,7 @@ def read_filter(path: Path, work: Work) -> Filter:
             warnings.warn(f"{path}: {problem}. The built-in one serves instead.", stacklevel=1)
         background = describe_again(background, work, needed=False)
     with _checking(path):
-        saved = Filter.fit(summary.name, summary.up, like, unlike, background)
+        saved = Filter.fit(summary.name, summary.up, like, unlike, background, cues, eyes)
         if "threshold" in meta:
             threshold = meta["threshold"]
         else:
@@ -99,9 +122,31 @@ def read_summary(path: Path) -> Summary:
 
 def _summary(meta: dict[str, Any], path: Path) -> Summary:
     like, unlike, background = ([_name(entry) for entry in meta[group]] for group in _GROUPS)
-    _require(bool(like), "it has no example")
+    vision = meta.get("vision") or {"text": None, "pictures": 0}
+    text, pictures = Cues.read(vision["text"]).text, min(int(vision["pictures"]), MOST_PICTURES)
+    _require(bool(like or text or pictures > 0), "it has no example")
     name, up = clean_name(meta["name"]), up_name(meta["up"])
-    return Summary(name, like, unlike, len(background), up, path)
+    return Summary(name, like, unlike, len(background), up, path, text, pictures, "vision" in meta)
+
+
+def _with_views(
+    groups: list[list[Kept]], stored: dict, arrays: dict[str, np.ndarray], eyes: "Eyes", path: Path
+) -> list[list[Kept]]:
+    """The stored views, if they are this model's. The file never chooses what gets downloaded."""
+    if stored["weights"] != eyes.model.id:
+        problem = f"it was learned with the model {stored['model']!s:.100}, not {eyes.model.name}"
+        warnings.warn(f"{path}: {problem}. Its chances may differ.", stacklevel=1)
+    if stored["views"] != eyes.model.source_id:
+        if groups[2] and not len(groups[2][0].faces):
+            problem = "its background must be looked at again, but it does not hold those meshes"
+            warnings.warn(f"{path}: {problem}. The built-in one serves instead.", stacklevel=1)
+        return [[shape for shape in shapes if len(shape.faces)] for shapes in groups]
+    width, seen = eyes.references.shapes.shape[1], []
+    for group, shapes in zip(_GROUPS, groups, strict=True):
+        size = (len(shapes), width) if shapes else (0,)
+        views = _array(arrays, f"{group}_views", np.float16, size)
+        seen.append([replace(shape, views=row) for shape, row in zip(shapes, views, strict=True)])
+    return seen
 
 
 def _name(entry: list) -> str:

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from shapefilter.collection.describing import Describer
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError, unknown_choice
 from shapefilter.filters.files import (
@@ -19,10 +20,13 @@ from shapefilter.filters.files import (
     read_summary,
     write_filter,
 )
+from shapefilter.filters.labelling import label
 from shapefilter.filters.model import Filter
-from shapefilter.filters.scorers import FilterSet
+from shapefilter.filters.scorers import FilterSet, Scorer
 from shapefilter.filters.shapes import keep_background, keep_examples
+from shapefilter.filters.sorting import Sorting
 from shapefilter.mesh.up import up_name
+from shapefilter.ranking.cues import Cues, eyes_for
 from shapefilter.storage.cache import CacheDir, digest
 
 Name = str | os.PathLike  # of a saved filter or, failing that, of a filter's file
@@ -38,10 +42,14 @@ def filter_dir() -> Path:
 
 def learn(
     name: str,
-    examples: Any,
+    examples: Any = (),
     cache_dir: CacheDir = None,
     *,
     unlike: Any = (),
+    text: str | None = None,
+    image: Any = None,
+    vision: bool = False,
+    model: str | os.PathLike | None = None,
     among: Any = None,
     up: str = "y",
     save: bool = True,
@@ -51,7 +59,7 @@ def learn(
     progress: bool | None = None,
     scheduler: str | None = None,
 ) -> Filter:
-    """Fit a filter to `examples`, and save it under `name`.
+    """Fit a filter to `examples`, `text` or an `image`, and save it under `name`.
 
     `among` are shapes like the later candidates, which show what is common; without them a
     built-in background serves. A name that is taken is an error, unless `replace` is set. Shapes
@@ -60,21 +68,29 @@ def learn(
     name, up, work = clean_name(name), up_name(up), Work(cache_dir, workers, progress, scheduler)
     if save:
         _check_free(name, replace)
+    cues = Cues.read(text, image, vision)
     like, unlike = keep_examples(examples, unlike, up, work)
+    eyes = eyes_for(cues, model, work)
     background = [] if among is None else keep_background(among, up, work, strict)
-    learned = Filter.fit(name, up, like, unlike, background)
+    learned = Filter.fit(name, up, like, unlike, background, cues, eyes)
     if save:
         _save(learned, replace)
     return learned
 
 
-def load_filter(name: Name, cache_dir: CacheDir = None) -> Filter:
+def load_filter(
+    name: Name, cache_dir: CacheDir = None, *, model: str | os.PathLike | None = None
+) -> Filter:
     """A saved filter by its name, or an exported one by its path."""
-    return read_filter(_locate(name), Work(cache_dir))
+    return read_filter(_locate(name), Work(cache_dir), model)
 
 
 def load_filters(
-    names: Name | Iterable[Name] | None = None, cache_dir: CacheDir = None, *, strict: bool = False
+    names: Name | Iterable[Name] | None = None,
+    cache_dir: CacheDir = None,
+    *,
+    strict: bool = False,
+    model: str | os.PathLike | None = None,
 ) -> FilterSet:
     """Several filters, to apply in one pass.
 
@@ -83,14 +99,41 @@ def load_filters(
     """
     if names is not None:
         paths = map(_locate, [names] if isinstance(names, str | os.PathLike) else names)
-        return FilterSet([load_filter(path, cache_dir) for path in dict.fromkeys(paths)])
+        return FilterSet(
+            [load_filter(path, cache_dir, model=model) for path in dict.fromkeys(paths)]
+        )
     filters = []
     for summary in list_filters(strict=strict):
         try:
-            filters.append(load_filter(summary.file, cache_dir))
+            filters.append(load_filter(summary.file, cache_dir, model=model))
         except ShapefilterError as error:
             _leave_out(error, strict)
     return FilterSet(filters)
+
+
+def sort(
+    candidates: Any,
+    cache_dir: CacheDir = None,
+    *,
+    filters: Name | Iterable[Name] | None = None,
+    text: str | Iterable[str] = (),
+    model: str | os.PathLike | None = None,
+    up: str | None = None,
+    strict: bool = False,
+    workers: int | None = None,
+    progress: bool | None = None,
+    scheduler: str | None = None,
+) -> Sorting:
+    """Give each shape one label, or none: the name of one of the `filters`, or one `text`.
+
+    With neither, all saved filters serve. Words are ranked on the whole pool, as by `rank`.
+    """
+    texts, scorers = [text] if isinstance(text, str) else list(text), list[Scorer]()
+    if filters or not texts:
+        together = load_filters(filters or None, cache_dir, strict=strict, model=model)
+        scorers, up = list(together.filters), together.up_of(up)
+    work = Work(cache_dir, workers, progress, scheduler)
+    return label(candidates, scorers, texts, Describer.of(work, up=up or "y", strict=strict), model)
 
 
 def list_filters(*, strict: bool = False) -> list[Summary]:
@@ -118,6 +161,7 @@ def extend_filter(
     *,
     unlike: Any = (),
     threshold: float | None = None,
+    model: str | os.PathLike | None = None,
     up: str | None = None,
     save: bool = True,
     workers: int | None = None,
@@ -137,7 +181,7 @@ def extend_filter(
             "Give at least one example or counter-example to add, or a threshold."
         )
     with _lock() if save else nullcontext():
-        extended = read_filter(path, work).extended(like, unlike)
+        extended = read_filter(path, work, model).extended(like, unlike)
         if threshold is not None:
             extended = extended.with_threshold(threshold)
         if save:

@@ -12,7 +12,8 @@ from shapefilter.collection.rows import Rows
 from shapefilter.collection.sources import gather
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
-from shapefilter.filters.sorting import Labelled, Sorting
+from shapefilter.filters.labelling import label
+from shapefilter.filters.sorting import Sorting
 from shapefilter.ranking.chances import FROZEN_CUT
 from shapefilter.ranking.result import CHANCE_LIMITS, Ranking, check_cut
 from shapefilter.storage.cache import CacheDir
@@ -32,8 +33,8 @@ class Scorer(ABC):
     threshold: float
 
     @abstractmethod
-    def score_descriptions(self, descriptions: np.ndarray) -> np.ndarray:
-        """(n,) the chances to match of (n, SIZE) descriptions."""
+    def scores_of_few(self, shapes: Shapes) -> np.ndarray:
+        """(n,) the chances to match of so few shapes that their rows fit in memory."""
 
     @abstractmethod
     def ranking_details(self, descriptions: Rows, up: str) -> dict[str, Any]:
@@ -46,6 +47,11 @@ class Scorer(ABC):
     @abstractmethod
     def against(self, rivals: np.ndarray) -> "Scorer":
         """Fitted again, with the descriptions `rivals` (k, SIZE) as further counter-examples."""
+
+    def scores(self, shapes: Shapes) -> np.ndarray:
+        """(n,) the chances to match."""
+        parts = np.array_split(np.arange(len(shapes)), 1 + len(shapes) // _CHUNK)
+        return np.concatenate([self.scores_of_few(shapes.take(part)) for part in parts])
 
     def score(self, mesh: Any, *, up: str | None = None) -> float:
         """One mesh's chance to match. It starts no process and writes no file, so it suits a loop.
@@ -80,11 +86,9 @@ class Chain(Scorer):
     links: Sequence[Scorer]
     threshold: float = FROZEN_CUT
 
-    def score_descriptions(self, descriptions: np.ndarray) -> np.ndarray:
+    def scores_of_few(self, shapes: Shapes) -> np.ndarray:
         chances = [
-            np.interp(
-                link.score_descriptions(descriptions), (0, link.threshold, 1), (0, FROZEN_CUT, 1)
-            )
+            np.interp(link.scores_of_few(shapes), (0, link.threshold, 1), (0, FROZEN_CUT, 1))
             for link in self.links
         ]
         return np.min(chances, axis=0)
@@ -119,8 +123,8 @@ class FilterSet:
         sources = gather(mesh)
         if len(sources) != 1:
             raise ShapefilterError(f"score takes one mesh, not {len(sources)}. Use apply for many.")
-        values = Describer.of(_IN_A_LOOP, up=self._up(up)).examples(sources).rows[:]
-        return {each.name: float(each.score_descriptions(values)[0]) for each in self.filters}
+        shape = Describer.of(_IN_A_LOOP, up=self.up_of(up)).examples(sources)
+        return {each.name: float(each.scores_of_few(shape)[0]) for each in self.filters}
 
     def accepting(self, mesh: Any, *, up: str | None = None) -> list[str]:
         """The names of the filters that accept the mesh."""
@@ -144,14 +148,13 @@ class FilterSet:
         """A ranking of the batch by each filter's name. The arguments mean what `rank`'s do."""
         check_cut(top, threshold)
         work = Work(cache_dir, workers, progress, scheduler)
-        pool = Describer.of(work, up=self._up(up), strict=strict).transform(candidates)
-        scores = _scores(self.filters, pool)
+        pool = Describer.of(work, up=self.up_of(up), strict=strict).transform(candidates)
         rankings = {}
-        for scorer, values in zip(self.filters, scores, strict=True):
+        for scorer in self.filters:
             details = scorer.ranking_details(pool.rows, pool.up)
             ranking = Ranking.of(
                 pool.sources,
-                values,
+                scorer.scores(pool),
                 scorer.threshold,
                 skipped=pool.skipped,
                 up=pool.up,
@@ -174,31 +177,13 @@ class FilterSet:
         progress: bool | None = None,
         scheduler: str | None = None,
     ) -> Sorting:
-        """Label each shape with the name of a filter that accepts it, or with None.
-
-        Where several accept, each is fitted again with the other filters' examples against it, and
-        the highest chance wins. `benchmarks/sorting.py` compares that rule with others.
-        """
+        """Label each shape with the name of a filter that accepts it, or with None."""
         work = Work(cache_dir, workers, progress, scheduler)
-        pool = Describer.of(work, up=self._up(up), strict=strict).transform(candidates)
-        scores = _scores(self.filters, pool)
-        accepted = scores >= [[scorer.threshold] for scorer in self.filters]
-        merits, contested = np.where(accepted, scores, -1), accepted.sum(0) > 1
-        examples = np.concatenate([scorer.example_descriptions() for scorer in self.filters])
-        for at, scorer in enumerate(self.filters):
-            if len(places := np.flatnonzero(accepted[at] & contested)):
-                merits[at, places] = _scores([scorer.against(examples)], pool.take(places))[0]
-        labels = [scorer.name for scorer in self.filters]
-        best = np.where(accepted.any(0), merits.argmax(0), len(labels))
-        shown = np.vstack([scores, scores.max(0)])[best, np.arange(len(pool))]
-        names = [*labels, None]
-        rows = [
-            Labelled(pool.sources[at], names[best[at]], float(shown[at]))
-            for at in np.lexsort((-shown, best)).tolist()
-        ]
-        return Sorting(labels, rows, pool.skipped, pool.up)
+        describer = Describer.of(work, up=self.up_of(up), strict=strict)
+        return label(candidates, self.filters, (), describer, None)
 
-    def _up(self, up: str | None) -> str:
+    def up_of(self, up: str | None) -> str:
+        """The given axis, or else the one that the filters share."""
         if up is None and len({scorer.up for scorer in self.filters}) == 1:
             up = self.filters[0].up
         if up is None:
@@ -206,12 +191,3 @@ class FilterSet:
                 "These filters were learned with different up axes. Name the candidates' (--up)."
             )
         return up
-
-
-def _scores(scorers: Sequence[Scorer], pool: Shapes) -> np.ndarray:
-    """(scorers, shapes)"""
-    scores = np.empty((len(scorers), len(pool)))
-    for start in range(0, len(pool), _CHUNK):
-        chunk = pool.rows[start : start + _CHUNK]
-        scores[:, start : start + _CHUNK] = [each.score_descriptions(chunk) for each in scorers]
-    return scores

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from shapefilter.mesh.coarsen import coarsen
 from shapefilter.mesh.up import up_vector
 from shapefilter.ranking.query import sides_of
 
+if TYPE_CHECKING:
+    from shapefilter.collection.sight import Eyes
+
 BACKGROUND_SHAPES = 128
 EXAMPLE_FACES = 50_000
 BACKGROUND_FACES = 3_000
@@ -33,6 +36,7 @@ class Kept:
     vertices: np.ndarray  # (n, 3) float32, or float16 in a background, where it may be empty
     faces: np.ndarray  # (m, 3)
     description: np.ndarray  # (SIZE,) int8
+    views: np.ndarray | None = None  # (d,) by the vision model, if the filter has one
 
     @cached_property
     def key(self) -> bytes:
@@ -99,6 +103,16 @@ def describe_again(shapes: list[Kept], work: Work, *, needed: bool) -> list[Kept
         replace(shapes[source[0]], description=row)  # type: ignore[index]
         for source, row in zip(described.sources, described.rows[:], strict=True)
     ]
+
+
+def with_views(shapes: list[Kept], eyes: "Eyes") -> list[Kept]:
+    """The kept geometry is what the model looks at, so that a change of model can do the same."""
+    unseen = [at for at, shape in enumerate(shapes) if shape.views is None]
+    views = eyes.views(
+        Describer.of(eyes.work).here().examples([shapes[at].mesh() for at in unseen])
+    )
+    new = dict(zip(unseen, views, strict=True))
+    return [replace(shape, views=new.get(at, shape.views)) for at, shape in enumerate(shapes)]
 
 
 def _geometry(source: Source, up: str, faces: int, dtype: type) -> tuple[np.ndarray, np.ndarray]:

@@ -22,6 +22,7 @@ _SHARPNESS = 20  # of the step from other shapes to matches, at the edge
 _STRAYS = 0.08  # Shapes below an edge count in this share of the pool, so a stray one sways none.
 _LEAST_KEPT, _FREE_EXAMPLES = 0.55, 5
 _NARROW, _WIDE = 0.04, 0.1  # the blur of the candidates' ratios, and of the examples'
+_FITNESS_STEP = 20
 _AT_ONCE = 8192
 
 
@@ -40,9 +41,16 @@ class Evidence:
     general: np.ndarray  # their similarities on the built-in background, less `general_level`
     frozen: bool  # whether the candidates only stand for later ones, as in a saved filter
 
+    @classmethod
+    def of_cues(cls, ratios: np.ndarray, fitness: np.ndarray) -> "Evidence":
+        """For words and pictures with no example. Their fitness stands for `general`."""
+        return cls(0, 0, 0, None, ratios[:0], ratios[:0], ratios[:0], ratios, fitness, False)
+
     @property
     def kind(self) -> str:
         """In a review, the typical matches are taken first, and the rest lie ever further out."""
+        if not self.examples:
+            return "cues"
         return "review" if len(self.counter) and not self.frozen else "examples"
 
     def bound(self) -> np.ndarray:
@@ -70,7 +78,7 @@ class Evidence:
             "counter-examples below": np.log(1 - _share_above(self.counter)),
             "background above": np.log(_above(_density(self.background)) + 2),
         }
-        density, few, count = _density(self.ratios), 1 / self.examples, len(self.ratios)
+        density, few, count = _density(self.ratios), 1 / max(self.examples, 1), len(self.ratios)
         above = _above(density)
         below = np.maximum(count - above, 0) / (1 + _STRAYS * count)
         general = _above(_density(self.ratios, self.general)) / (above + 1)
@@ -90,6 +98,18 @@ class Evidence:
             "general above": general,
             "general above, squared": general**2,
         }
+        if self.kind == "cues":
+            weighted = _density(self.ratios, self.general)
+            beneath = (self.general.sum() - _above(weighted)) / (np.maximum(count - above, 0) + 1)
+            fitting = logistic(_FITNESS_STEP * self.general).sum()
+            of_the_pool |= {
+                "general at the edge": weighted / (density + 0.2),
+                "general at the edge, squared": (weighted / (density + 0.2)) ** 2,
+                "general below": beneath,
+                "general below, squared": beneath**2,
+                "edge, by best general": EDGES * best_general,
+                "count above, against those that fit": abs(np.log((above + 1) / (fitting + 1))),
+            }
         if self.kind == "review":
             judged = self.examples + len(self.counter)
             of_the_pool |= {

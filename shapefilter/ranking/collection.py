@@ -1,15 +1,19 @@
 """A collection that is prepared once and then answers any number of queries."""
 
+import os
 from typing import Any
 
 import numpy as np
 
 from shapefilter.collection.describing import Describer, Shapes
-from shapefilter.collection.sources import Skipped, name_of
+from shapefilter.collection.pool import Kernels
+from shapefilter.collection.sources import Skipped, listed, name_of
 from shapefilter.collection.space import unit
+from shapefilter.collection.vectors import Vectors
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
-from shapefilter.ranking.query import Query
+from shapefilter.ranking.cues import Cues
+from shapefilter.ranking.query import Query, check_example_count
 from shapefilter.ranking.result import Ranking, check_cut
 from shapefilter.ranking.stages import Stages
 from shapefilter.storage.cache import CacheDir
@@ -29,13 +33,14 @@ class Collection:
         up: str = "y",
         *,
         method: str = "default",
+        model: str | os.PathLike | None = None,
         strict: bool = False,
         workers: int | None = None,
         scheduler: str | None = None,
         progress: bool | None = None,
     ) -> None:
         work = Work(cache_dir, workers, progress, scheduler)
-        self.stages = Stages(Describer.of(work, method=method, up=up, strict=strict))
+        self.stages = Stages.of(Describer.of(work, method=method, up=up, strict=strict), model)
         self.pool = self.stages.pool(self.stages.describe.transform(candidates))
 
     @classmethod
@@ -44,6 +49,21 @@ class Collection:
         collection = cls.__new__(cls)
         collection.stages, collection.pool = stages, stages.pool(shapes)
         return collection
+
+    @classmethod
+    def from_vectors(
+        cls, vectors: Any, names: Any, *, with_geometry: bool = False, **options: Any
+    ) -> "Collection":
+        """Rank by an embedding (n, d) of your own. Examples are then given by their `names`.
+
+        `with_geometry`, the names are paths of meshes, whose kernels join yours. The `options` are
+        those of a `Collection`, for reading them.
+        """
+        table = Vectors.of(vectors, names)
+        describer = Describer(**options)
+        stages = Stages(describer, Kernels(vectors=table, with_geometry=with_geometry))
+        shapes = table.shapes(np.arange(len(table.names)))
+        return cls.of(stages, describer.transform(shapes.sources) if with_geometry else shapes)
 
     def __len__(self) -> int:
         return len(self.pool.shapes)
@@ -64,22 +84,32 @@ class Collection:
     @property
     def vectors(self) -> np.ndarray:
         """(n, d) a unit row for each name. They compare within this collection only."""
-        if self.pool.space is None:
-            raise ShapefilterError("The paper's method has no vectors.")
-        return unit(self.pool.space.vectors[self.pool.copies].astype(np.float32))
+        return unit(self.pool.vectors[self.pool.copies].astype(np.float32))
 
     def rank(
         self,
         like: Any = (),
         unlike: Any = (),
         *,
+        text: str | None = None,
+        image: Any = None,
+        vision: bool = False,
         top: int | None = None,
         threshold: float | None = None,
         distinct: bool = False,
     ) -> Ranking:
         """What `shapefilter.rank` gives. The examples may lie inside the collection or not."""
         _check(self.stages.describe.method, top, threshold, distinct)
-        query = Query.read(self.stages.describe, like, unlike)
+        cues, table = Cues.read(text, image, vision), self.stages.kernels.vectors
+        if isinstance(table, Vectors) and not self.pool.shapes.moments.size:  # No mesh was read.
+            if distinct:
+                raise ShapefilterError("distinct needs the meshes: set with_geometry.")
+            sides = [[] if side is None else listed(side) for side in (like, unlike)]
+            check_example_count(sum(map(len, sides)), "the candidates")
+            liked, unliked = (table.shapes(table.places_of(side)) for side in sides)
+            query = Query.of(liked, unliked, cues)
+        else:
+            query = Query.read(self.stages.describe, like, unlike, cues)
         return self.answer(query, top, threshold, distinct)
 
     def answer(
@@ -102,6 +132,12 @@ def rank(
     cache_dir: CacheDir = None,
     *,
     unlike: Any = (),
+    text: str | None = None,
+    image: Any = None,
+    vision: bool = False,
+    model: str | os.PathLike | None = None,
+    vectors: str | os.PathLike | None = None,
+    with_geometry: bool = False,
     top: int | None = None,
     threshold: float | None = None,
     up: str = "y",
@@ -118,11 +154,17 @@ def rank(
     list. An unreadable example raises `MeshError`. An unreadable candidate is listed in the
     ranking's `skipped`, with a warning, or raises under `strict`. `distinct` keeps only the best
     of each group of near-duplicates.
+
+    `text` and an `image` (a file, a Pillow image or an array; or a list) describe the matches, with
+    or without examples. They, and `vision`, let a vision `model` look at the promising shapes.
+    `vectors` is an NPZ file with an embedding of your own, to use alone or `with_geometry`.
     """
     _check(method, top, threshold, distinct)
     work = Work(cache_dir, workers, progress, scheduler)
-    query = Query.read(Describer.of(work, method=method, up=up), examples, unlike)  # Fail early.
-    collection = Collection(candidates, up=up, method=method, strict=strict, **vars(work))
+    describer = Describer.of(work, method=method, up=up, strict=strict)
+    query = Query.read(describer, examples, unlike, Cues.read(text, image, vision))  # Fail early.
+    stages = Stages.of(describer, model, vectors, with_geometry, query.cues.vision)
+    collection = Collection.of(stages, describer.transform(candidates))
     return collection.answer(query, top, threshold, distinct)
 
 

@@ -25,7 +25,7 @@ def decision_values(pool: Pool, query: Query, svdd: Svdd) -> tuple[np.ndarray, O
     candidates, own = places[: len(shapes)], places[len(shapes) :]
 
     def exact() -> ExactGrams:
-        rows = shapes.rows.raw() + query.rows.raw()
+        rows = shapes.rows.raw() + query.shapes.rows.raw()
         return ExactGrams(key, [unpack(rows[at]) for at in firsts], Cache(work.cache_dir))
 
     key = digest(names.tobytes())

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from shapefilter.collection.describing import Describer, Shapes
-from shapefilter.collection.rows import Rows
 from shapefilter.collection.sources import Source, gather, name_of
 from shapefilter.errors import ShapefilterError
+from shapefilter.ranking.cues import NO_CUES, Cues
 
 MAX_EXAMPLES = 1000
 
@@ -17,27 +17,33 @@ MAX_EXAMPLES = 1000
 class Query:
     """Distinct examples and then counter-examples, each in the order of their fingerprints."""
 
-    sources: list[Source]
-    rows: Rows
-    fingerprints: np.ndarray
+    shapes: Shapes
     signs: np.ndarray  # +1 or -1
+    cues: Cues = NO_CUES
+
+    @property
+    def fingerprints(self) -> np.ndarray:
+        """Those of the `shapes`."""
+        return self.shapes.fingerprints
 
     @classmethod
-    def read(cls, describer: Describer, like: Any, unlike: Any) -> "Query":
+    def read(cls, describer: Describer, like: Any, unlike: Any, cues: Cues = NO_CUES) -> "Query":
         """From what the user gave."""
-        return cls.of(*map(describer.examples, sides_of(like, unlike, "the candidates")))
+        if cues.vision and describer.method == "paper":
+            raise ShapefilterError("Words, pictures and vision need the default method.")
+        liked, unliked = map(describer.examples, sides_of(like, unlike, "the candidates"))
+        return cls.of(liked, unliked, cues)
 
     @classmethod
-    def of(cls, like: Shapes, unlike: Shapes) -> "Query":
+    def of(cls, like: Shapes, unlike: Shapes, cues: Cues = NO_CUES) -> "Query":
         """Copies count once. A shape on both sides is an error."""
-        if not len(like):
-            raise ShapefilterError("Give at least one example.")
+        if not len(like) and not cues.stand_alone:
+            raise ShapefilterError("Give at least one example, or words or a picture.")
         for at in np.flatnonzero(np.isin(unlike.fingerprints, like.fingerprints)):
             name = name_of(unlike.sources[at])
             raise ShapefilterError(f"{name} is an example and a counter-example.")
         like, unlike = like.distinct(), unlike.distinct()
-        both, signs = like.joined(unlike), np.repeat([1, -1], [len(like), len(unlike)])
-        return cls(both.sources, both.rows, both.fingerprints, signs)
+        return cls(like.joined(unlike), np.repeat([1, -1], [len(like), len(unlike)]), cues)
 
     def verdicts(self, fingerprints: np.ndarray) -> np.ndarray:
         """+1 for each that is an example, -1 for a counter-example, and 0 for the rest."""

@@ -8,11 +8,14 @@ over as more of the pool is near the examples.
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from shapefilter.collection.background import built_in
 from shapefilter.collection.conditioning import Conditioning
+from shapefilter.collection.rows import Rows
+from shapefilter.features.dictionary import NO_KERNELS, Dictionary
 from shapefilter.ranking.chances import Evidence, logistic
 from shapefilter.ranking.result import Explanation
 from shapefilter.ranking.svdd import Svdd, held_out
@@ -22,60 +25,98 @@ _USUAL_DISTANCE = 1.3  # of a match, at most, over that of the best candidates o
 _NEAR_DISTANCE, _NEAR_STEP = 1.15, 10  # over a match's distance under the general kernel
 _NEAR_SHORTFALL, _SHORTFALL_STEP = 0.2, 15  # below a match's similarity under the learned kernel
 _CROWDED, _CROWDED_POWER = 15, 4  # the general term's weight if all are near, and how fast it falls
+_FURTHER_SHARE = 0.6  # of the prior
 _BEST = 10  # shapes, whose mean similarity corrects the usual level
 _LEVEL_RANGE = (0.08, 0.95)
+
+
+class Further(NamedTuple):
+    """One more kernel, of the vision model or of the user: unit vectors for a query's shapes."""
+
+    name: str
+    vectors: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Ball:
     """Slim MK-SVDD around a query. With unit diagonals, nearer its centre means more similar."""
 
-    conditionings: tuple[Conditioning, Conditioning]  # on the pool, and general
-    examples: np.ndarray  # (k, embedding) under the first, with the counter-examples
+    conditionings: tuple[Conditioning, ...]  # on the pool, and general; none without geometry
+    kernels: Dictionary  # geometry's, and then the further one
+    examples: np.ndarray  # (k, embedding) under the learned kernel, with the counter-examples
     signs: np.ndarray
     weights: np.ndarray  # (kernels,) learned by SimpleMKL
     alpha: np.ndarray  # (k,)
     held_out: np.ndarray  # (3, k) by term
-    towards: tuple[np.ndarray, np.ndarray]  # the centre, pulled back through each conditioning
+    towards: tuple[np.ndarray, ...]  # the centre, pulled back through each conditioning
+    further: np.ndarray  # the centre's part in the further kernel; empty without one
 
     @classmethod
     def fit(
         cls,
-        conditionings: tuple[Conditioning, Conditioning],
-        rows: np.ndarray,
+        conditionings: tuple[Conditioning, ...],
+        rows: Rows | np.ndarray,
         signs: np.ndarray,
         svdd: Svdd,
         spread: np.ndarray,
+        further: Further | None = None,
     ) -> "Ball":
         """On descriptions (k, size). `spread` (k, k) is the spreading kernel among them."""
-        kernels = conditionings[0].dictionary
-        embeddings = [conditioning.embed(rows)[0] for conditioning in conditionings]
-        weights = svdd.weights(partial(_grams, embeddings[0], kernels.widths), signs, kernels.prior)
-        scales = kernels.by_feature(weights), kernels.by_feature(kernels.prior)
-        scaled = (part * np.sqrt(scale) for part, scale in zip(embeddings, scales, strict=True))
-        learned, general = ((part @ part.T).astype(float) for part in scaled)
+        embeddings = [conditioning.embed(rows[:])[0] for conditioning in conditionings]
+        kernels = geometry = conditionings[0].dictionary if conditionings else NO_KERNELS
+        examples, width = embeddings[0] if embeddings else np.empty((len(signs), 0), "f4"), 0
+        if further:
+            examples, width = np.c_[examples, further.vectors], further.vectors.shape[1]
+            kernels = geometry.beside(further.name, width, _FURTHER_SHARE)
+        weights = svdd.weights(partial(_grams, examples, kernels.widths), signs, kernels.prior)
+        scale, split = kernels.by_feature(weights), examples.shape[1] - width
+        learned = general = _gram(examples, scale)
         gram = learned + spread
         alpha = svdd.centre((gram + gram.T) / (2 * gram.diagonal().mean()), signs)
-        own, built = (
-            conditioning.pull_back(scale * (alpha.astype(np.float32) @ part))
-            for conditioning, part, scale in zip(conditionings, embeddings, scales, strict=True)
-        )
+        centre, towards = scale * (alpha.astype(np.float32) @ examples), []
+        if conditionings:
+            prior = geometry.by_feature(geometry.prior)
+            general = _gram(embeddings[1], prior)
+            centres = centre[:split], prior * (alpha.astype(np.float32) @ embeddings[1])
+            towards = list(map(Conditioning.pull_back, conditionings, centres))
         held = np.array([held_out(term, alpha, signs) for term in (learned, spread, general)])
-        return cls(conditionings, embeddings[0], signs, weights, alpha, held, (own, built))
+        return cls(
+            conditionings,
+            kernels,
+            examples,
+            signs,
+            weights,
+            alpha,
+            held,
+            (*towards,),
+            centre[split:],
+        )
 
-    def terms(self, rows: np.ndarray, lengths: np.ndarray | None = None) -> np.ndarray:
-        """(3, n), with nothing from spreading. Known `lengths` (n, 2, kernels) spare whitening."""
+    def terms(
+        self,
+        rows: Rows | np.ndarray,
+        lengths: np.ndarray | None = None,
+        further: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """(3, n), with nothing from spreading. Known `lengths` (n, 2, kernels) spare whitening.
+
+        Shapes with no `further` vectors (n, d) count as unrelated under that kernel.
+        """
         terms = np.zeros((3, len(rows)))
+        if further is not None:  # Without geometry, it stands in for the general kernel too.
+            terms[0 if self.conditionings else [0, 2]] = np.vecdot(further, self.further)
+        values = rows[:] if self.conditionings else np.empty(0)
         for at, conditioning in enumerate(self.conditionings):
-            known = conditioning.embed(rows)[1] if lengths is None else lengths[:, at]
-            terms[2 * at] = conditioning.parts(rows, known, self.towards[at]).sum(1)
+            known = conditioning.embed(values)[1] if lengths is None else lengths[:, at]
+            terms[2 * at] += conditioning.parts(values, known, self.towards[at]).sum(1)
         return terms
 
     def explain(self, row: np.ndarray) -> Explanation:
-        """The nearest example, and each kernel group's part in the learned kernel's term."""
+        """By geometry: the nearest example, and each kernel group's part in the learned term."""
         conditioning, kernels = self.conditionings[0], self.conditionings[0].dictionary
-        embedding, lengths = conditioning.embed(row[None])
-        similarities = self.examples @ (embedding[0] * kernels.by_feature(self.weights))
+        (embedding,), lengths = conditioning.embed(row[None])
+        weighted = embedding * self.kernels.by_feature(self.weights)[: len(embedding)]
+        similarities = self.examples[:, : len(embedding)] @ weighted
         parts = dict.fromkeys(kernels.groups, 0.0)
         by_kernel = conditioning.parts(row[None], lengths, self.towards[0])[0]
         for group, part in zip(kernels.groups, by_kernel.tolist(), strict=True):
@@ -139,6 +180,11 @@ def _share_near(terms: np.ndarray, levels: np.ndarray, examples: int) -> float:
     if examples > 1:
         near *= logistic(_SHORTFALL_STEP * (terms[0] - levels[0] + _NEAR_SHORTFALL))
     return float(near.sum()) / max(len(near), 1)
+
+
+def _gram(embeddings: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    scaled = embeddings * np.sqrt(weights)
+    return (scaled @ scaled.T).astype(float)
 
 
 def _grams(embeddings: np.ndarray, widths: np.ndarray, some: np.ndarray) -> np.ndarray:

@@ -30,16 +30,19 @@ class Spreading:
     F = (I - share S)^-1, where S is the symmetrically normalised graph of nearest neighbours.
     """
 
-    def __init__(self, vectors: np.ndarray) -> None:
-        links, eye = _links(vectors), np.eye(len(vectors), dtype=np.float32)
-        self._weights = [r.weight / (1 + (r.half / len(vectors)) ** 2) for r in REACHES]
-        self._rows = [unit(_inverse(eye - np.float32(r.share) * links)) for r in REACHES]
+    def __init__(self, vectors: np.ndarray, reaches: tuple[Reach, ...] = REACHES) -> None:
+        self._count, self._rows = len(vectors), []
+        self._weights = [r.weight / (1 + (r.half / len(vectors)) ** 2) for r in reaches]
         self.diagonal = sum(self._weights)
+        if reaches:
+            links, eye = _links(vectors), np.eye(len(vectors), dtype=np.float32)
+            self._rows = [unit(_inverse(eye - np.float32(r.share) * links)) for r in reaches]
 
     def rows(self, places: np.ndarray) -> np.ndarray:
         """(places, n) some of the kernel's rows."""
         pairs = zip(self._weights, self._rows, strict=True)
-        return np.sum([weight * (f[places] @ f.T) for weight, f in pairs], axis=0)
+        none = np.zeros((len(places), self._count), np.float32)
+        return sum((weight * (f[places] @ f.T) for weight, f in pairs), none)
 
 
 def _links(vectors: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The one route from a query to scores, for commands, Python, evaluation and pipeline files."""
 
+import os
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -7,19 +8,22 @@ import numpy as np
 
 from shapefilter.collection.describing import Describer, Shapes
 from shapefilter.collection.pool import Conditioner, Kernels, Pool
+from shapefilter.collection.vectors import Vectors
 from shapefilter.errors import ShapefilterError
 from shapefilter.ranking.chances import chances_of, cut, model
-from shapefilter.ranking.pooled import WORKING_SET, weigh_pool
+from shapefilter.ranking.pooled import weigh_pool
 from shapefilter.ranking.query import Query
 from shapefilter.ranking.result import CHANCE_LIMITS, Ranking
 from shapefilter.ranking.svdd import AS_IN_THE_PAPER, DEFAULT, Svdd
+from shapefilter.ranking.working import WORKING_SET
 from shapefilter.threads import one_thread
 
+NOT_WITH_VECTORS = "Words, pictures and vision cannot join your own vectors."
 _ROUNDING = 1e-7  # a shape on the boundary is inside
 
 
 class Answer(NamedTuple):
-    """A ranking, and what SimpleMKL learned for it."""
+    """A ranking, and what SimpleMKL learned for it: nothing, if there is no example."""
 
     ranking: Ranking
     weights: np.ndarray  # (kernels,)
@@ -59,19 +63,21 @@ class Ranker:
         """Examples come first, always accepted. Counter-examples come last, and never are."""
         verdicts, liked = query.verdicts(pool.distinct.fingerprints), (query.signs > 0).sum()
         with one_thread():
-            method = self._by_chance if pool.dictionary.blocks else self._as_in_the_paper
+            method = self._by_chance if pool.space or pool.given else self._as_in_the_paper
             answer = method(pool, query, verdicts)
         ranking = replace(
             answer.ranking,
             skipped=pool.shapes.skipped,
-            examples=query.sources[:liked],
-            counter_examples=query.sources[liked:],
+            examples=query.shapes.sources[:liked],
+            counter_examples=query.shapes.sources[liked:],
             up=pool.shapes.up,
         )
         return answer._replace(ranking=ranking)
 
     def _by_chance(self, pool: Pool, query: Query, verdicts: np.ndarray) -> Answer:
         svdd, rows = self.svdd(paper=False), pool.shapes.rows
+        if query.cues.vision and pool.given:
+            raise ShapefilterError(NOT_WITH_VECTORS)
         ball, evidence = weigh_pool(pool, query, svdd, self.diffusion, self.working_set)
         scores = (verdicts > 0).astype(float)
         scores[verdicts == 0] = found = chances_of(evidence.ratios, model().edges(evidence))
@@ -79,10 +85,10 @@ class Ranker:
             pool.shapes.sources,
             scores[pool.copies],
             cut(found),
-            explainer=lambda at: ball.explain(rows[at]),
+            explainer=(lambda at: ball.explain(rows[at])) if ball and pool.space else None,
             limits=CHANCE_LIMITS,
         )
-        return Answer(ranking, ball.weights, ball.alpha)
+        return Answer(ranking, *((ball.weights, ball.alpha) if ball else np.empty((2, 0))))
 
     def _as_in_the_paper(self, pool: Pool, query: Query, verdicts: np.ndarray) -> Answer:
         from shapefilter.ranking.paper import decision_values
@@ -103,6 +109,24 @@ class Stages:
     kernels: Kernels = field(default_factory=Kernels)
     conditioning: Conditioner = field(default_factory=Conditioner)
     rank: Ranker = field(default_factory=Ranker)
+
+    @classmethod
+    def of(
+        cls,
+        describer: Describer,
+        model: str | os.PathLike | None = None,
+        vectors: str | os.PathLike | None = None,
+        with_geometry: bool = False,
+        vision: bool = False,
+    ) -> "Stages":
+        """The usual ones. A bad file of vectors, or a missing model, fails before the long work."""
+        name = os.fspath(model) if model else None
+        table = Vectors.read(vectors) if vectors else None
+        if vision and not table:
+            from shapefilter.vision.model import Model
+
+            Model.named(name)
+        return cls(describer, Kernels(model=name, vectors=table, with_geometry=with_geometry))
 
     def pool(self, shapes: Shapes) -> Pool:
         """Ready for any query."""

@@ -10,7 +10,7 @@ from shapefilter.oneclass.simplemkl import OneClassFit, simple_mkl
 
 WEIGHED = 80  # at most so many examples and counter-examples decide the weights
 _MOST_PAIRS = 20
-_SOFTNESS = 0.3  # of a counter-example's constraint, as a ridge on a kernel with a unit diagonal
+SOFTNESS = 0.3  # of a counter-example's constraint, as a ridge on a kernel with a unit diagonal
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Svdd:
         places, most = np.flatnonzero(like), max(self.C, alpha.max())
         start[places], levels[places] = alpha, np.minimum(own @ alpha, alpha @ own @ alpha)
         lower, upper = np.r_[-most * ~like, -np.inf], np.r_[most * like, np.inf]
-        soft = np.pad(gram + np.diag(_SOFTNESS * ~like), (0, 1))
+        soft = np.pad(gram + np.diag(SOFTNESS * ~like), (0, 1))
         return solve_smo(soft, 2 * levels, lower, upper, start)[0][:-1]
 
     def _solve(self, grams: np.ndarray, signs: np.ndarray, prior: np.ndarray) -> OneClassFit:

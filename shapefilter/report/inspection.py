@@ -11,14 +11,14 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from scipy.spatial import KDTree
 
+from shapefilter.drawing.render import render, visible_points
+from shapefilter.drawing.view import View
 from shapefilter.mesh import Mesh
 from shapefilter.reeb.export import to_networkx
 from shapefilter.reeb.graphs import Analysis
 from shapefilter.report.document import check_output_path
 from shapefilter.report.figures import new_figure, save_figure
 from shapefilter.report.legend import FUNCTION_TITLES, KIND_COLOURS
-from shapefilter.report.render import render, visible_points
-from shapefilter.report.view import View
 from shapefilter.storage.atomic import atomic_write
 
 _CREATOR = "shapefilter inspect"

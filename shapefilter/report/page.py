@@ -22,6 +22,7 @@ from shapefilter.text import csv_text, printable
 
 __all__ = ["check_report_path", "write_report"]
 
+TITLE = "Shapes like your examples"
 TOP_DRAWN = 100
 AROUND_THE_CUT = 24  # drawn on each side of it
 _GAP_DRAWN = 100  # at most so many more join the two runs into one
@@ -69,7 +70,7 @@ def write_report(
     path: str | os.PathLike,
     ranking: Ranking,
     *,
-    title: str = "Shapes like your examples",
+    title: str = TITLE,
     command: Sequence[str] | None = None,
     good: Sequence[str] = ("--like",),
     bad: Sequence[str] = ("--unlike",),
@@ -238,6 +239,7 @@ def _command(
     return {
         "given": _lines(given),
         "bare": _lines(bare) if bare != given else None,
+        "needsExample": bool(ranking.examples) and not {"--text", "--image"} & set(words),
         "cut": _lines(cut) if cut else None,
         "chosenCut": repr(ranking.threshold) if given != words else None,
     }

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shapefilter.collection.sources import Source, mesh_of
+from shapefilter.drawing.render import thumbnail
+from shapefilter.drawing.view import View
 from shapefilter.features.dictionary import ALGORITHM
 from shapefilter.mesh.coarsen import coarsen
 from shapefilter.reeb.export import to_networkx
 from shapefilter.reeb.graphs import analyse
-from shapefilter.report.render import thumbnail
-from shapefilter.report.view import View
 from shapefilter.threads import one_thread
 
 VERSION = (ALGORITHM, 1)  # in cache keys: raise the number when portraits change

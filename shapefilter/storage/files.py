@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -54,24 +55,41 @@ def load_meta(path: str | os.PathLike, kind: str, version: int) -> dict[str, Any
     return _load(path, kind, version, [_HEADER])[0]
 
 
-def _load(
-    path: str | os.PathLike, kind: str, version: int, members: list[str] | None
-) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def load_arrays(
+    path: str | os.PathLike, kind: str, members: list[str] | None = None
+) -> dict[str, np.ndarray]:
+    """Those of any NPZ file that needs no pickle."""
+    with _reading(path, kind):
+        return _arrays(path, members)
+
+
+def _arrays(path: str | os.PathLike, members: list[str] | None) -> dict[str, np.ndarray]:
+    with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        assert archive.zip is not None
+        plausible = max(_SMALL_BYTES, _LARGEST_PACKING_RATIO * os.fstat(file.fileno()).st_size)
+        most = min(plausible, MAX_ARCHIVE_BYTES)
+        if sum(item.file_size for item in archive.zip.infolist()) > most:
+            raise ValueError(f"it unpacks to more than {most >> 20:,} MiB")
+        return {name: archive[name] for name in members or archive.files}
+
+
+@contextmanager
+def _reading(path: str | os.PathLike, kind: str) -> Iterator[None]:
     try:
-        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            assert archive.zip is not None
-            plausible = max(_SMALL_BYTES, _LARGEST_PACKING_RATIO * os.fstat(file.fileno()).st_size)
-            most = min(plausible, MAX_ARCHIVE_BYTES)
-            if sum(item.file_size for item in archive.zip.infolist()) > most:
-                raise ValueError(f"it unpacks to more than {most >> 20:,} MiB")
-            arrays = {name: archive[name] for name in members or archive.files}
-        header = json.loads(arrays.pop(_HEADER).tobytes())
-        found_kind, found_version, meta = header["kind"], int(header["version"]), header["meta"]
+        yield
     except OSError as error:
         raise ShapefilterError(f"{path}: {error.strerror or error}") from error
     except Exception as error:  # The readers of ZIP, NPY and JSON each have many kinds of error.
-        problem = f"damaged, or not a shapefilter {kind} ({error!s:.200})"
-        raise ShapefilterError(f"{path}: {problem}") from error
+        raise ShapefilterError(f"{path}: damaged, or not a {kind} ({error!s:.200})") from error
+
+
+def _load(
+    path: str | os.PathLike, kind: str, version: int, members: list[str] | None
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    with _reading(path, f"shapefilter {kind}"):
+        arrays = _arrays(path, members)
+        header = json.loads(arrays.pop(_HEADER).tobytes())
+        found_kind, found_version, meta = header["kind"], int(header["version"]), header["meta"]
     if found_kind != kind:
         raise ShapefilterError(f"{path}: this is a shapefilter {found_kind}, not a {kind}")
     if found_version > version:

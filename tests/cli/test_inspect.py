@@ -8,9 +8,9 @@ from typer.testing import CliRunner
 
 from shapefilter import MeshError, ShapefilterError, reeb_graphs
 from shapefilter.cli import build_app
+from shapefilter.drawing.render import visible_points
+from shapefilter.drawing.view import View
 from shapefilter.mesh import Mesh, save_mesh
-from shapefilter.report.render import visible_points
-from shapefilter.report.view import View
 from shapefilter.synthetic import solids
 
 

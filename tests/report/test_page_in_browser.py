@@ -20,11 +20,11 @@ from benchmarks.browser import chromium
 from shapefilter import export_filter, learn, load_filter, load_mesh, rank, reeb_graphs
 from shapefilter.cli import build_app
 from shapefilter.collection.sources import Held, Skipped
+from shapefilter.drawing.render import render
+from shapefilter.drawing.view import View
 from shapefilter.mesh import MeshFile, save_mesh
 from shapefilter.ranking.result import Ranking
 from shapefilter.report.page import AROUND_THE_CUT, SAMPLE_DRAWN, TOP_DRAWN, write_report
-from shapefilter.report.render import render
-from shapefilter.report.view import View
 from shapefilter.synthetic.shapes import generate
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")

@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from shapefilter.collection.describing import Describer
 from shapefilter.collection.pool import Conditioner, Kernels, Pool
 from shapefilter.errors import ShapefilterError
+from shapefilter.ranking.cues import NO_CUES, Cues
 from shapefilter.ranking.query import Query
 from shapefilter.ranking.result import Ranking
 from shapefilter.ranking.stages import Ranker, Stages
@@ -47,7 +48,7 @@ class ReebGraphs(Describer, _Transformer):
 
     cache_dir: Path | Literal[False] | None = None
 
-    def fit_transform(self, X: Any, y: ArrayLike | None = None) -> Training:
+    def fit_transform(self, X: Any, y: ArrayLike | None = None, cues: Cues = NO_CUES) -> Training:
         """For each item of `X`, `y` has 1 for an example, -1 against, or 0 for a candidate."""
         like, unlike, candidates = X, [], []
         if y is not None:
@@ -57,12 +58,15 @@ class ReebGraphs(Describer, _Transformer):
             like, unlike, candidates = (
                 [X[at] for at in np.flatnonzero(signs == sign)] for sign in (1, -1, 0)
             )
-        query = Query.read(self, like, unlike)
+        query = Query.read(self, like, unlike, cues)
         return Training(self.transform(candidates), query)
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class KernelDictionary(Kernels, _Transformer):
-    """The 216 bag-of-paths kernels, and the whole-shape ones."""
+    """The 216 bag-of-paths kernels and the whole-shape ones; and a vision model's, or your own."""
+
+    vectors: Path | None = None
 
 
 class Conditioning(Conditioner, _Transformer):

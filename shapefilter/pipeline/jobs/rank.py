@@ -10,6 +10,7 @@ from shapefilter.errors import ShapefilterError, needing_shapes
 from shapefilter.filters.copying import check_folder, copy_accepted, tally
 from shapefilter.pipeline.jobs import _shapes
 from shapefilter.pipeline.results import Output, Result
+from shapefilter.ranking.cues import Cues
 from shapefilter.ranking.result import check_cut
 from shapefilter.text import Table, json_text
 
@@ -20,11 +21,14 @@ _MOST_PRINTED = 20
 
 @dataclass(frozen=True)
 class Data:
-    """Mesh files, folders, globs or lists."""
+    """Mesh files, folders, globs or lists; and what the vision model is asked."""
 
     candidates: list[Path]
-    like: list[Path]
+    like: list[Path] = field(default_factory=list)
     unlike: list[Path] = field(default_factory=list)
+    text: str | None = None
+    image: list[Path] = field(default_factory=list)
+    vision: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,9 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
     sides = data.like, data.unlike, data.candidates
     signs = np.repeat([1, -1, 0], list(map(len, sides)))
     with needing_shapes():
-        training = pipeline[:-1].fit_transform([path for side in sides for path in side], signs)
+        inputs = [path for side in sides for path in side]
+        cues = Cues.read(data.text, data.image, data.vision)
+        training = pipeline[:-1].fit_transform(inputs, signs, describe__cues=cues)
     ranking = pipeline["rank"].fit(training).ranking_
     if wanted.distinct:
         ranking = ranking.distinct(training.candidates.shapes, wanted.top)

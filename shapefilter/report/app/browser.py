@@ -1,31 +1,41 @@
 """What the page can change: queries, their judgements, and where their matches go."""
 
+import base64
+import io
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
+
+import numpy as np
 
 from shapefilter.collection.sources import content_key, name_of
 from shapefilter.errors import ShapefilterError
 from shapefilter.filters import library
-from shapefilter.filters.copying import copy_files
+from shapefilter.filters.copying import copy_files, tally
 from shapefilter.filters.files import clean_name
 from shapefilter.mesh import MeshFile
 from shapefilter.mesh.lists import list_text
+from shapefilter.ranking.cues import Cues
 from shapefilter.ranking.query import Query
+from shapefilter.ranking.stages import NOT_WITH_VECTORS
+from shapefilter.report.app.looking import Looking
 from shapefilter.report.app.pile import Pile, Snapshot
 from shapefilter.report.app.queries import GoneError, Judgement, Mark, Queries, Saved
 from shapefilter.report.app.review import Review
 from shapefilter.report.app.shelf import Shelf
 from shapefilter.storage.cache import digest
-from shapefilter.text import counted, csv_text, printable
+from shapefilter.text import csv_text, printable
 
 
 class Browser:
-    """One collection with its queries. Its methods may run in many threads at once."""
+    """One collection with its queries. Its methods may run in many threads at once.
 
-    def __init__(self, pile: Pile, store: Queries) -> None:
-        self.pile, self.store = pile, store
+    With `vision`, a query that starts from a shape lets the vision model look.
+    """
+
+    def __init__(self, pile: Pile, store: Queries, vision: bool = False) -> None:
+        self.pile, self.store, self.vision, self.looking = pile, store, vision, Looking()
         self._collection = digest(*sorted(map(os.path.realpath, pile.inputs)))
         self._reviews: dict[int, tuple[int, Review]] = {}
         self._outside: dict[int, Shelf] = {}
@@ -54,7 +64,8 @@ class Browser:
         """It is made once for each revision and snapshot."""
         snapshot, (revision, review) = self.snapshot, self._reviews.get(saved.id, (None, None))
         if review is None or revision != saved.revision or review.snapshot is not snapshot:
-            review = Review(snapshot, self._own_examples(saved.id), self.store.log(saved.id))
+            outside, log = self._own_examples(saved.id), self.store.log(saved.id)
+            review = Review(snapshot, outside, log, self._cues(saved))
             self._reviews[saved.id] = saved.revision, review
         return review
 
@@ -82,11 +93,42 @@ class Browser:
         new = self._create(Path(files[0].path).stem)
         self._keep(new, [] if shape in self.snapshot.shelf.places else files)
         self.store.judge(new, judgements)
+        if self.vision:
+            self._set_cues(new, Cues(vision=True))
         return new
+
+    def search(self, text: str = "", picture: str = "", query: int | None = None) -> int:
+        """A query from words, or from a picture in base 64.
+
+        It takes the place of the open `query`, if that is a search which nothing has come of.
+        """
+        cues = Cues.read(text or None, [io.BytesIO(_decoded(picture))] if picture else None)
+        if not cues.stand_alone:
+            raise ShapefilterError("Type some words, or choose a picture.")
+        self._check(cues)
+        queries = self.queries()
+        for saved in queries:
+            if not picture and saved.text == cues.text:
+                return saved.id
+        for saved in queries:
+            if saved.id == query and saved.name == saved.text and not self.store.log(saved.id):
+                self.store.delete(saved.id)
+        self._set_cues(new := self._create(cues.text or "picture"), cues)
+        return new
+
+    def refine(self, query: int, text: str, vision: bool) -> None:
+        """Change a query's words, or whether the vision model looks. Its pictures stay."""
+        pictures = self._cues(self._saved(query)).pictures
+        cues = Cues.read(text.strip() or None, pictures, vision)
+        self._check(cues)
+        self._set_cues(query, cues)
 
     def open(self, name: str | None, examples: Query | None) -> int:
         """The query of that name or, without one, that began with these examples; or a new one."""
-        sources = [] if examples is None else zip(examples.sources, examples.signs, strict=True)
+        cues = examples.cues if examples else Cues(vision=self.vision)
+        sources = (
+            [] if examples is None else zip(examples.shapes.sources, examples.signs, strict=True)
+        )
         files = {file: sign for file, sign in sources if isinstance(file, MeshFile)}
         given = [
             Judgement(content_key(file) or "", "good" if sign > 0 else "bad", printable(file.path))
@@ -96,11 +138,16 @@ class Browser:
         fitting = [
             saved.id
             for saved in sorted(self.store.all(), key=lambda s: s.collection == self._collection)
-            if (saved.name == name if name else self._began_with(saved, given))
+            if (saved.name == name if name else self._began_with(saved, given, cues))
         ]
         stems = (Path(file.path).stem for file in sorted(files) if files[file] > 0)
-        query = fitting[-1] if fitting else self._create(name or next(stems))
+        query = (
+            fitting[-1] if fitting else self._create(name or cues.text or next(stems, "picture"))
+        )
         self.store.adopt(query, self._collection)
+        if cues.vision:
+            old = self._cues(self._saved(query))
+            self._set_cues(query, Cues(cues.text or old.text, cues.pictures or old.pictures, True))
         inside = {os.path.realpath(name_of(source)) for source in self.pile.sources if files}
         self._keep(query, [file for file in files if os.path.realpath(file.path) not in inside])
         marks = {judgement.content: judgement.mark for _, judgement in self.store.log(query)}
@@ -146,20 +193,23 @@ class Browser:
             raise ShapefilterError("Name a folder.")
         path = Path(os.path.expanduser(folder.strip().strip('"'))).absolute()  # noqa: PTH111
         copies = copy_files([row[0] for row in self._matches(query, probable)], path, link=link)
-        new = sum(copy.new for copy in copies)
-        old = f"; {len(copies) - new:,} already there" if new < len(copies) else ""
-        return f"{'Linked' if link else 'Copied'} {counted(new, 'file')} to {printable(path)}{old}."
+        return printable(tally(copies, path, link))
 
     def save_filter(self, query: int, name: str, replace: bool) -> bool:
         """Learn a filter from the judgements. False if the name is taken and is to stay so."""
+        if self.pile.stages.kernels.vectors:
+            raise ShapefilterError("A filter scores new meshes, so it cannot use your own vectors.")
         if not replace and library.is_saved(name):
             return False
+        review = self.review(query)
         like, unlike = (
             [next(iter(self.files_of(shape, query).values())) for shape in side]
-            for side in self.review(query).sides()
+            for side in review.sides()
         )
         describer, among = self.pile.describer, self.snapshot.shelf.files
         options = {**vars(describer.work), "up": describer.up, "replace": replace}
+        options |= {"text": review.cues.text, "image": review.cues.pictures}
+        options |= {"vision": review.cues.vision, "model": self.pile.stages.kernels.model}
         library.learn(name, like, unlike=unlike, among=among, **options)
         return True
 
@@ -169,7 +219,7 @@ class Browser:
             raise ShapefilterError("Some shapes are still being read. Try again when all are.")
         self.pile.refresh()
         review = self.review(query)
-        shelf, places = review.snapshot.shelf, review.probable[: None if probable else 0]
+        shelf, places = review.snapshot.shelf, review.probable if probable else np.arange(0)
         shapes = [(shape, 1.0, "match") for shape in reversed(review.found)]
         shapes += [(shelf.ids[place], float(review.scores[place]), "") for place in places]
         return [(shelf.files[at], s, j) for shape, s, j in shapes for at in shelf.copies(shape)]
@@ -197,10 +247,31 @@ class Browser:
         names = (name if number == 1 else f"{name} {number}" for number in count(1))
         return self.store.create(next(n for n in names if n not in taken), self._collection)
 
-    def _began_with(self, saved: Saved, given: Iterable[Judgement]) -> bool:
-        log = self.store.log(saved.id) if saved.collection == self._collection else []
+    def _began_with(self, saved: Saved, given: Sequence[Judgement], cues: Cues) -> bool:
+        if saved.collection != self._collection or saved.text != cues.text:
+            return False
+        log = self.store.log(saved.id) if given else []
         first = {judgement[:2] for step, judgement in log if step == log[0][0]}
-        return first == {judgement[:2] for judgement in given}
+        return first == {j[:2] for j in given} and self._cues(saved).pictures == cues.pictures
+
+    def _cues(self, saved: Saved) -> Cues:
+        files = self.store.pictures(saved.id) if saved.vision else []
+        return Cues.read(saved.text, list(map(io.BytesIO, files)), saved.vision)
+
+    def _set_cues(self, query: int, cues: Cues) -> None:
+        files = [io.BytesIO() for _ in cues.pictures]
+        for picture, file in zip(cues.pictures, files, strict=True):
+            picture.save(file, "PNG")
+        self.store.set_cues(query, cues.text, cues.vision, [file.getvalue() for file in files])
+
+    def _check(self, cues: Cues) -> None:
+        """Refuse what could never be ranked, before it is saved."""
+        if cues.vision and self.pile.stages.kernels.vectors:
+            raise ShapefilterError(NOT_WITH_VECTORS)
+        if cues.vision:
+            eyes = self.snapshot.collection.pool.sight.eyes
+            if cues.text:
+                eyes.of_text(cues.text)
 
     def _judgements(self, marks: dict[str, Mark | None], query: int | None) -> list[Judgement]:
         return [
@@ -208,6 +279,13 @@ class Browser:
             for shape, mark in marks.items()
             for content, file in self.files_of(shape, query).items()
         ]
+
+
+def _decoded(text: str) -> bytes:
+    try:
+        return base64.b64decode(text)
+    except ValueError as error:
+        raise ShapefilterError("The picture did not arrive whole.") from error
 
 
 def _clean(name: str) -> str:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from shapefilter.collection.describing import Describer, Shapes
+from shapefilter.collection.describing import Shapes
 from shapefilter.collection.grouping import similar_groups
 from shapefilter.collection.sources import Source, gather, report_skipped
 from shapefilter.errors import ShapefilterError
@@ -25,10 +25,10 @@ _PATIENCE, _PATIENCE_PER_SHAPE = 0.2, 3e-4  # seconds; looking shapes up takes l
 class Snapshot:
     """What has been read so far, ready for queries."""
 
-    def __init__(self, describer: Describer, shapes: Shapes) -> None:
-        self.collection, self.shelf = Collection.of(Stages(describer), shapes), Shelf(shapes)
-        assert self.collection.pool.space
-        self.groups = similar_groups(self.collection.pool.space.vectors)
+    def __init__(self, stages: Stages, shapes: Shapes, complete: bool = True) -> None:
+        self.collection, self.shelf = Collection.of(stages, shapes), Shelf(shapes)
+        self.complete = complete
+        self.groups = similar_groups(self.collection.pool.vectors)
         self.order = np.concatenate([np.empty(0, int), *self.groups])
 
     @cached_property
@@ -42,12 +42,13 @@ class _StoppedError(Exception):
 
 
 class Pile:
-    """`snapshot` is None until the first shapes have been read."""
+    """`snapshot` is None until the first shapes have been read. `looked` counts views."""
 
-    def __init__(self, inputs: Sequence[str], describer: Describer) -> None:
-        self.inputs, self.describer, self.sources = inputs, describer, gather(inputs)
+    def __init__(self, inputs: Sequence[str], stages: Stages) -> None:
+        self.inputs, self.stages, self.sources = inputs, stages, gather(inputs)
+        self.describer = stages.describe
         self.snapshot: Snapshot | None = None
-        self.read, self.complete = 0, False
+        self.read, self.looked, self.complete = 0, 0, False
         self._stopped, self._refreshing, self._refreshed = False, threading.Lock(), 0.0
 
     def load(self, first: Sequence[Source] = ()) -> None:
@@ -68,10 +69,10 @@ class Pile:
                     patience = _PATIENCE + _PATIENCE_PER_SHAPE * count
                     if shapes and wait([reading], patience).not_done:
                         passing = replace(self.describer.work, cache_dir=False)
-                        self.snapshot = Snapshot(self.describer, replace(shapes, work=passing))
+                        self.snapshot = Snapshot(self.stages, replace(shapes, work=passing), False)
                     shapes = reading.result()
                     self.read, count = count, _GROWTH * count
-            self.snapshot = Snapshot(self.describer, replace(shapes, work=self.describer.work))
+            self._publish(shapes)
             self.complete = True
             report_skipped(shapes.skipped, len(shapes), self.describer.strict)
 
@@ -94,9 +95,16 @@ class Pile:
                 assert old
                 before = old.shelf.shapes
                 if shapes.sources != before.sources or (shapes.keys != before.keys).any():
-                    self.snapshot = Snapshot(self.describer, shapes)
+                    self._publish(shapes)
+
+    def _publish(self, shapes: Shapes) -> None:
+        work = replace(self.describer.work, progress=self._advance)
+        self.snapshot = Snapshot(self.stages, replace(shapes, work=work))
 
     def _advance(self, count: int) -> None:
         if self._stopped:
             raise _StoppedError
-        self.read = min(self.read + count, len(self.sources) - 1)
+        if self.complete:
+            self.looked += count
+        else:
+            self.read = min(self.read + count, len(self.sources) - 1)

@@ -18,7 +18,9 @@ VERSION = 1
 FILE = "queries.sqlite"
 _TABLES = (
     "CREATE TABLE queries (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, "
-    "collection TEXT NOT NULL, revision INTEGER NOT NULL DEFAULT 0)",
+    "collection TEXT NOT NULL, revision INTEGER NOT NULL DEFAULT 0, text TEXT, "
+    "vision INTEGER NOT NULL DEFAULT 0)",
+    "CREATE TABLE pictures (query INTEGER NOT NULL, png BLOB NOT NULL)",
     "CREATE TABLE judgements (query INTEGER NOT NULL, step INTEGER NOT NULL, "
     "content TEXT NOT NULL, mark TEXT, name TEXT NOT NULL, PRIMARY KEY (query, step, content))",
 )
@@ -32,12 +34,14 @@ class GoneError(ShapefilterError):
 
 
 class Saved(NamedTuple):
-    """A query. Its `revision` rises with every change to its judgements."""
+    """A query. Its `revision` rises with every change to what it ranks by."""
 
     id: int
     name: str
     collection: str  # a digest of the paths that it was made on, or last opened on by name
     revision: int
+    text: str | None
+    vision: bool
 
 
 class Judgement(NamedTuple):
@@ -107,6 +111,22 @@ class Queries:
             _revise(db, query)
             db.execute("DELETE FROM judgements WHERE query = ? AND step = ?", (query, step))
 
+    def pictures(self, query: int) -> list[bytes]:
+        """As PNG files."""
+        with self._transaction() as db:
+            sql = "SELECT png FROM pictures WHERE query = ? ORDER BY rowid"
+            return [png for (png,) in db.execute(sql, (query,))]
+
+    def set_cues(self, query: int, text: str | None, vision: bool, pictures: list[bytes]) -> None:
+        """Replace what it asks of the vision model."""
+        with self._transaction(write=True) as db:
+            _revise(db, query)
+            db.execute(
+                "UPDATE queries SET text = ?, vision = ? WHERE id = ?", (text, vision, query)
+            )
+            db.execute("DELETE FROM pictures WHERE query = ?", (query,))
+            db.executemany("INSERT INTO pictures VALUES (?, ?)", ((query, png) for png in pictures))
+
     def rename(self, query: int, name: str) -> None:
         """The judgements stay."""
         with self._transaction(write=True) as db:
@@ -121,6 +141,7 @@ class Queries:
         """With its judgements and its copies of examples."""
         with self._transaction(write=True) as db:
             db.execute("DELETE FROM judgements WHERE query = ?", (query,))
+            db.execute("DELETE FROM pictures WHERE query = ?", (query,))
             db.execute("DELETE FROM queries WHERE id = ?", (query,))
         shutil.rmtree(self.examples_folder(query), ignore_errors=True)
 

@@ -1,10 +1,12 @@
 """One query on one snapshot of the collection: what is judged, and the order of the rest."""
 
+import threading
 from functools import cached_property
 
 import numpy as np
 
 from shapefilter.collection.describing import Shapes
+from shapefilter.ranking.cues import NO_CUES, Cues
 from shapefilter.ranking.query import MAX_EXAMPLES, Query
 from shapefilter.ranking.result import Ranking
 from shapefilter.report.app.pile import Snapshot
@@ -18,9 +20,14 @@ class Review:
     """`outside` holds the query's copies of examples from outside the collection."""
 
     def __init__(
-        self, snapshot: Snapshot, outside: Shelf, log: list[tuple[int, Judgement]]
+        self,
+        snapshot: Snapshot,
+        outside: Shelf,
+        log: list[tuple[int, Judgement]],
+        cues: Cues = NO_CUES,
     ) -> None:
-        self.snapshot, self.outside = snapshot, outside
+        self.snapshot, self.outside, self.cues = snapshot, outside, cues
+        self._ranked, self._ranking = list[Ranking | None](), threading.Lock()
         self.last_step = log[-1][0] if log else None
         self.marks: dict[str, Mark] = {}  # by the shapes' ids, oldest first
         absent, self.is_about_the_collection = {}, False
@@ -51,14 +58,26 @@ class Review:
 
     @cached_property
     def query(self) -> Query | None:
-        """None while there is no match."""
+        """None while there is nothing to rank by."""
         like, unlike = map(self._shapes, self.sides())
-        return Query.of(like, unlike) if len(like) else None
+        return Query.of(like, unlike, self.cues) if len(like) or self.cues.stand_alone else None
 
-    @cached_property
+    @property
     def ranking(self) -> Ranking | None:
-        """What `rank` gives for these judgements."""
-        return self.snapshot.collection.answer(self.query) if self.query else None
+        """What `rank` gives for these judgements. The vision model may take minutes over it."""
+        with self._ranking:
+            if not self._ranked:
+                self._ranked = [self.snapshot.collection.answer(self.query) if self.query else None]
+        return self._ranked[0]
+
+    def meanwhile(self, earlier: "Review | None") -> "Review":
+        """The same judgements in the order of an `earlier` review, until their own is ready."""
+        other = Review(self.snapshot, self.outside, [], self.cues)
+        other.marks, other.absent, other.last_step = self.marks, self.absent, self.last_step
+        other.query, other._ranked = None, [None]
+        if earlier and earlier.snapshot is self.snapshot:
+            other.query, other._ranked = earlier.query, earlier._ranked
+        return other
 
     def why(self, shape: str) -> tuple[str, dict[str, float]] | None:
         """The id of the nearest example, and the kernels' parts. None for an example."""

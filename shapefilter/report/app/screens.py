@@ -1,5 +1,6 @@
 """What the page shows, as plain values. Every name in them is printable."""
 
+import io
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any, Literal
@@ -38,7 +39,10 @@ def screen(
     facts |= {"queries": [], "total": 0, "cards": []}
     if pile.snapshot is None:
         return facts
-    review = None if query is None else browser.review(query)
+    review = None
+    if query is not None:
+        review, busy, problem = browser.looking.shown(query, browser.review(query))
+        facts |= {"busy": busy, "looked": pile.looked, "problem": printable(problem)}
     snapshot = review.snapshot if review else pile.snapshot
     shelf, start = snapshot.shelf, max(start, 0)
     part = slice(start, start + min(max(count, 0), MOST_CARDS))
@@ -85,6 +89,14 @@ def picture(browser: Browser, shape: str, query: int | None = None) -> bytes:
     return drawn
 
 
+def query_picture(browser: Browser, query: int, number: int) -> bytes:
+    """One that the user gave, as WebP."""
+    file = io.BytesIO()
+    for given in browser.review(query).cues.pictures[number:][:1]:
+        given.save(file, "WEBP")
+    return file.getvalue()
+
+
 def close_up(browser: Browser, shape: str, query: int | None = None) -> Facts:
     """What detail.js shows."""
     file, *_ = browser.files_of(shape, query).values()
@@ -92,7 +104,7 @@ def close_up(browser: Browser, shape: str, query: int | None = None) -> Facts:
         drawn = portraits.portrait(file, browser.pile.describer.up, portraits.DETAILED_FACES)
     except MeshError as error:
         return {"problem": printable(cause_of(error))}
-    review = None if query is None else browser.review(query)
+    review = None if query is None else browser.looking.shown(query, browser.review(query)).review
     why = review.why(shape) if review else None
     return {
         "model": drawn.model,
@@ -112,6 +124,9 @@ def _tally(review: Review) -> Facts:
         "probable": len(review.probable),
         "unfound": review.unfound,
         "done": review.is_done,
+        "text": printable(review.cues.text or ""),
+        "vision": review.cues.vision,
+        "pictures": len(review.cues.pictures),
         "absent": review.absent,
         "step": review.last_step,
     }

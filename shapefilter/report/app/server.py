@@ -27,7 +27,7 @@ from shapefilter.text import counted, printable
 
 ADDRESS = "127.0.0.1"
 _HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")  # any port, for a tunnel
-_MOST_BYTES = 1 << 20  # of a request
+_MOST_BYTES = 2 << 20  # of a request, which may hold a small picture
 _OBJECT = TypeAdapter(dict[str, Any])
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -90,15 +90,22 @@ def _routes(browser: Browser) -> list[Route]:
     names = [Path(name).resolve().name or name for name in browser.pile.inputs]
     page = page_text(
         "app.html",
-        ("viewer.js", "detail.js", "grid.js", "app.js", "handing.js"),
+        ("viewer.js", "detail.js", "grid.js", "app.js", "handing.js", "search.js"),
         title=names[0] if len(names) == 1 else counted(len(browser.pile.sources), "file"),
         functions=FUNCTION_TITLES,
         colours=KIND_COLOURS,
     )
 
     checked = validate_call(config={"arbitrary_types_allowed": True})
-    reads = screens.screen, screens.skipped, screens.picture, screens.close_up
+    reads = (
+        screens.screen,
+        screens.skipped,
+        screens.picture,
+        screens.query_picture,
+        screens.close_up,
+    )
     actions: list[Callable] = [browser.start, browser.judge, browser.undo, browser.rename]
+    actions += browser.search, browser.refine
     actions += browser.delete, browser.listing, browser.copy, browser.save_filter
     return [
         Route("/", lambda _: HTMLResponse(page, headers=_HEADERS)),

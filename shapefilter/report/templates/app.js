@@ -47,11 +47,11 @@ let changes = Promise.resolve();
 let changing = 0;
 
 // Changes reach the server in the order in which they were made.
-function change(work) {
+function change(work, failure = "Not saved. ") {
   changing++;
   changes = changes
     .then(work)
-    .then(() => complain("change", ""), (error) => complain("change", `Not saved. ${error.message}`))
+    .then(() => complain("change", ""), (error) => complain("change", failure + error.message))
     .then(() => --changing || refresh());
   return changes;
 }
@@ -68,7 +68,7 @@ async function refresh() {
     if (turn !== asked || changing) return;
     shown = answer;
     saving.clear();
-    complain("look", "");
+    complain("look", answer.problem ?? "");
     showHead();
     grid.show(list === "groups" ? list : "shapes", answer.cards, start, answer.total);
     if (route.scrollTop) $("scroller").scrollTop = route.scrollTop;
@@ -85,7 +85,7 @@ async function refresh() {
 
 function poll() {
   if (!looking && !changing && !document.hidden) refresh();
-  setTimeout(poll, shown.shapes === undefined ? POLL_MILLISECONDS / 5 : POLL_MILLISECONDS);
+  setTimeout(poll, shown.shapes === undefined || shown.busy ? POLL_MILLISECONDS / 5 : POLL_MILLISECONDS);
 }
 
 function follow() {
@@ -106,11 +106,15 @@ function follow() {
 
 function showHead() {
   const { complete, read, files, shapes, skipped, queries, review, total } = shown;
-  $("reading").hidden = complete;
+  $("reading").hidden = complete && !shown.busy;
   const part = shapes ? ` Showing the first ${count(shapes)}.` : "";
   const arranging = `Arranging ${counted(files, "shape")}.`;
   setText($("reading").firstChild, (read < files ? `Reading ${count(read)} of ${counted(files, "file")}.` : arranging) + part);
   Object.assign($("reading").lastChild, { max: files, value: read });
+  if (complete && shown.busy) {
+    setText($("reading").firstChild, `The vision model is looking at shapes: ${count(shown.looked)} so far. A first search may need a few hundred.`);
+    $("reading").lastChild.removeAttribute("value");
+  }
   setText($("to-all").lastChild, shapes ? count(shapes) : "");
   $("show-skipped").hidden = !skipped;
   setText($("show-skipped"), `${counted(skipped ?? 0, "file")} skipped`);
@@ -135,7 +139,10 @@ function showHead() {
   $("empty").hidden = total > 0;
   const none = route.list === "unjudged" ? "Every shape has been judged." : "There is nothing here.";
   setText($("empty"), shapes === undefined ? "The first shapes are on their way." : none);
-  if (review) showReview(review);
+  if (review) {
+    showReview(review);
+    showCues(review);
+  }
 }
 
 const queryName = () => shown.queries.find(({ id }) => id === route.query)?.name ?? "";
@@ -148,12 +155,12 @@ function showReview({ counts, found, unfound, done: isDone, step }) {
   }
   $("undo").disabled = step === null;
   const share = unfound === null ? 1 : unfound / (found + unfound || 1);
-  const done = shown.complete && isDone;
+  const done = shown.complete && !shown.busy && isDone;
   const more = unfound < 0.5 ? "probably no more" : `probably about ${count(Math.round(unfound))} more`;
   let text = `${count(found)} found, and ${more}${shown.complete ? "" : " among those read so far"}.`;
   if (done) text += " Under 5% remain: you can stop.";
   else if (counts.unjudged && !counts.bad) text += " Until you rule a shape out, that may be far too few.";
-  setText($("unfound"), unfound === null ? "Mark a match, and the rest will be ranked." : text);
+  setText($("unfound"), unfound !== null ? text : shown.busy ? "Not ranked yet." : "Mark a match, and the rest will be ranked.");
   $("estimate").classList.toggle("done", done);
   $("meter").firstChild.style.width = `${100 * (1 - share)}%`;
 }
@@ -346,7 +353,7 @@ document.addEventListener("keydown", (event) => {
   const { key, shiftKey, ctrlKey, metaKey, altKey, repeat, target } = event;
   const letter = key.toLowerCase();
   const mark = route.query && KEYS[letter];
-  if (document.querySelector(".sheet[open]") || altKey || ((ctrlKey || metaKey) && letter !== "z")) return;
+  if (document.querySelector(".sheet[open]") || target === $("words") || altKey || ((ctrlKey || metaKey) && letter !== "z")) return;
   // While a judgement is on its way, the keys go on to the next shape.
   const item = opened ?? grid.items.find(({ id, place }) => place >= cursor && !saving.has(id));
   const by = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -grid.columns, ArrowDown: grid.columns }[key];
@@ -366,6 +373,7 @@ document.addEventListener("keydown", (event) => {
   } else if (key === "Enter" && onGrid && item) item.cover ? item.card.click() : open(item);
   else if (key === " " && onGrid && item && route.query) select(item, false);
   else if (key === "Escape" && !opened) selected.clear();
+  else if (key === "/" && !opened) $("words").select();
   else if (key === "?" && !opened) $("keys").showModal();
   else return;
   event.preventDefault();

@@ -117,7 +117,7 @@ function showTicks() {
 
   const changed = distinct.some(isChanged);
   const ticked = (mark) => [...marks.values()].filter((other) => other === mark).length;
-  const lacksExample = data.command?.bare && !ticked("good");
+  const lacksExample = data.command?.bare && data.command.needsExample && !ticked("good");
   let status = `Tick shapes as good or bad to ${data.command ? "get a better ranking" : "adjust the selection"}.`;
   if (changed) status = `${ticked("good")} good, ${ticked("bad")} bad.`;
   if (changed && data.command) {

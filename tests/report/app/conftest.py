@@ -12,6 +12,8 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import pytest
 
 from shapefilter.collection.describing import Describer
+from shapefilter.collection.pool import Kernels
+from shapefilter.ranking.stages import Stages
 from shapefilter.report.app.browser import Browser
 from shapefilter.report.app.pile import Pile
 from shapefilter.report.app.queries import Queries, query_dir
@@ -71,8 +73,11 @@ def folder(shapes, tmp_path, monkeypatch):
 def serve(folder):
     running = []
 
-    def serve(*inputs, load=True, **settings):
-        pile = Pile(list(map(str, inputs or [folder])), Describer(workers=1, **settings))
+    def serve(*inputs, load=True, kernels=None, **settings):
+        pile = Pile(
+            list(map(str, inputs or [folder])),
+            Stages(Describer(workers=1, **settings), kernels or Kernels()),
+        )
         server = Server(Browser(pile, Queries(query_dir())))
         running.append((server, thread := threading.Thread(target=server.run)))
         thread.start()

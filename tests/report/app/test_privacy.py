@@ -41,7 +41,7 @@ def test_bad_requests_get_a_message_and_change_nothing(serve):
     app = serve()
     query = app.post("start", shape=(shape := app.ids()[0]))
     bodies = [
-        *("{", "[]", "{}", " " * 2_000_000),
+        *("{", "[]", "{}", " " * 3_000_000),
         json.dumps({"query": query, "marks": {shape: "maybe"}}),
         json.dumps({"query": query, "marks": {shape: "bad"}, "other": 1}),
     ]

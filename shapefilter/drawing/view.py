@@ -40,10 +40,9 @@ class View:
         """
         if not 1 <= size <= MAX_SIZE:
             raise ShapefilterError(f"The image size must be 1 to {MAX_SIZE} pixels, not {size}.")
-        upright = _upright(up_vector(up))
+        upright = upright_axes(up)
         if azimuth is None:
-            sample = mesh.faces[:: len(mesh.faces) // _FACING_SAMPLE + 1]
-            azimuth = _front(mesh.vertices[sample] @ upright.T) + _THREE_QUARTERS
+            azimuth = front_of(mesh, up) + _THREE_QUARTERS
         angles = np.radians([azimuth, elevation])
         (ca, ce), (sa, se) = np.cos(angles), np.sin(angles)
         camera = np.array([[ca, 0, -sa], [sa * se, -ce, ca * se], [-sa * ce, -se, -ca * ce]])
@@ -61,13 +60,20 @@ class View:
         return np.asarray(points, float) @ self.matrix.T + self.offset
 
 
-def _upright(up: np.ndarray) -> np.ndarray:
+def front_of(mesh: Mesh, up: str = "y") -> float:
+    """The azimuth from which the shape's front is probably seen."""
+    sample = mesh.faces[:: len(mesh.faces) // _FACING_SAMPLE + 1]
+    return _azimuth_of_front(mesh.vertices[sample] @ upright_axes(up).T)
+
+
+def upright_axes(axis: str) -> np.ndarray:
     """Rows: the file's directions that point right, up and towards the viewer."""
+    up = up_vector(axis)
     towards = np.array([0, -up[2], 1 - abs(up[2])])
     return np.array([np.cross(up, towards), up, towards])
 
 
-def _front(triangles: np.ndarray) -> float:
+def _azimuth_of_front(triangles: np.ndarray) -> float:
     """Guess the azimuth, in degrees, that (n, 3, 3) upright triangles face.
 
     The shape's walls, spread and lean give its axes. The front is where its feet point, or

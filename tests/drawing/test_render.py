@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from shapefilter.drawing.render import render, thumbnail
+from shapefilter.drawing.view import View
 from shapefilter.errors import ShapefilterError
 from shapefilter.mesh import Mesh
-from shapefilter.report.render import render, thumbnail
-from shapefilter.report.view import View
 from shapefilter.synthetic import solids
 from shapefilter.synthetic.parts import rotation
 from shapefilter.synthetic.shapes import generate

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from shapefilter.drawing.raster import depths, shade
+from shapefilter.drawing.view import View
 from shapefilter.errors import ShapefilterError
 from shapefilter.mesh import Mesh
-from shapefilter.report.raster import depths, shade
-from shapefilter.report.view import View
 
 CLAY = (0.64, 0.74, 0.87)
 

@@ -1,0 +1,1 @@
+"""Shaded pictures of meshes, for people and for the vision model."""

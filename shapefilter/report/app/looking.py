@@ -1,0 +1,43 @@
+"""Rankings that need the vision model are made in the background, one at a time."""
+
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
+
+from shapefilter.report.app.review import Review
+
+_PATIENCE = 1.0  # seconds that a screen waits for its ranking
+
+
+class Shown(NamedTuple):
+    """A review whose ranking is at hand. While it is `busy`, that is an earlier one, or none."""
+
+    review: Review
+    busy: bool = False
+    problem: str = ""
+
+
+class Looking:
+    """Only each query's latest review is worked on."""
+
+    def __init__(self) -> None:
+        self._worker = ThreadPoolExecutor(1)
+        self._jobs: dict[int, tuple[Review, Future]] = {}
+        self._finished: dict[int, Review] = {}
+
+    def shown(self, query: int, review: Review) -> Shown:
+        """Start its ranking if need be, and wait a moment for it."""
+        if not review.cues.vision:
+            return Shown(review)
+        if not review.snapshot.complete:  # The model would look at shapes that soon do not matter.
+            return Shown(review.meanwhile(None), busy=True)
+        known, job = self._jobs.get(query, (None, Future[None]()))
+        if known is not review:
+            job.cancel()
+            self._jobs[query] = review, (job := self._worker.submit(lambda: review.ranking))
+            wait([job], _PATIENCE)
+        if not job.done() or job.cancelled():
+            return Shown(review.meanwhile(self._finished.get(query)), busy=True)
+        if error := job.exception():
+            return Shown(review.meanwhile(None), problem=str(error) or repr(error))
+        self._finished[query] = review
+        return Shown(review)
