@@ -175,16 +175,22 @@ def fit(seen: list[Trial], sizes: dict[str, int]) -> Model:
     return Model({k: weights_of([t for t in seen if t.evidence.kind == k], sizes) for k in kinds})
 
 
-def weights_of(seen: list[Trial], sizes: dict[str, int], ridge: float = RIDGE) -> dict[str, float]:
-    """By maximum likelihood. A query's weight never depends on its labels, which would bias it."""
+def weights_of(
+    seen: list[Trial], sizes: dict[str, int], ridge: float = RIDGE, start: dict | None = None
+) -> dict[str, float]:
+    """By maximum likelihood. A query's weight never depends on its labels, which would bias it.
+
+    The ridge pulls towards the weights `start`, or else towards zero.
+    """
     clues = [trial.evidence.clues() for trial in seen]
     table = np.array([list(each.values()) for each in clues]).swapaxes(1, 2)
     table -= table.mean(1, keepdims=True)
+    given = np.array([(start or {}).get(name, 0) for name in clues[0]])
+    bounds = np.array([trial.evidence.bound() for trial in seen]) + table @ given
     flat = table.reshape(-1, table.shape[2])
     variances, axes = np.linalg.eigh(flat.T @ flat / len(flat))
     whitening = axes / np.sqrt(variances + 2 * ridge)
     table = table @ whitening
-    bounds = np.array([trial.evidence.bound() for trial in seen])
     counts = Counter((trial.set, trial.kind) for trial in seen)
     shares = np.array([share(trial, sizes) / counts[trial.set, trial.kind] for trial in seen])
     right, wrong = (
@@ -203,9 +209,8 @@ def weights_of(seen: list[Trial], sizes: dict[str, int], ridge: float = RIDGE) -
         slope = np.tensordot(by_logit, table, 2) + ridge * weights @ whitening
         return value + ridge / 2 * weights @ weights, slope
 
-    start = np.zeros(table.shape[2])
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
-    weights = zip(clues[0], (whitening @ best).round(2).tolist(), strict=True)
+    best = minimize(loss, 0.0 * given, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
+    weights = zip(clues[0], (given + whitening @ best).round(2).tolist(), strict=True)
     return {name: weight for name, weight in weights if weight}
 
 

@@ -1,4 +1,4 @@
-"""Fit the chances of words and pictures, and report them on sets that they were not fitted on.
+"""Fit the chances of words, pictures and vision, and report them on sets that were left out.
 
     python benchmarks/fit_cues.py SET... [--write]
 
@@ -13,8 +13,10 @@ import numpy as np
 from fit_chances import Trial, draw_pool, weights_of, write
 from labelled import Labelled
 from sklearn.linear_model import LogisticRegression
+from vision import snapshot
 
 from shapefilter.collection.sight import Usual
+from shapefilter.collection.sources import mesh_of
 from shapefilter.ranking import chances
 from shapefilter.ranking.cues import Cues, Probe
 from shapefilter.ranking.pooled import weigh_pool
@@ -24,7 +26,10 @@ from shapefilter.text import Table
 from shapefilter.threads import one_thread
 
 POOLS = {"some classes": 14, "any share": 14, "mostly": 10, "only": 8, "handful": 14}  # a set
-OTHER_WORDS = 8  # asked of each pool beside its own class's, whether they are present or not
+OTHER_WORDS = 5  # asked of each pool beside its own class's, whether they are present or not
+EXAMPLES = [1, 3, 5, 5, 20]
+ROUNDS = 40  # A set with fewer classes asks for each more often.
+STARTS = {"pictures": "words", "vision": "examples", "examples and cues": "examples"}
 RIDGE = 1e-3  # There are far fewer queries than for examples.
 NONE = np.arange(0)
 
@@ -38,16 +43,33 @@ def trials(found: Labelled, foreign: list[str]) -> list[Trial]:
             places, spare = draw_pool(found, kind, random)
             others = random.choice([*found.words], OTHER_WORDS if kind == "some classes" else 1)
             pools.append((kind, np.sort(places[:800]), [found.labels[spare[0]], *others]))
-    made = []
+    pictures, made = {name: pictured(found, name, random) for name in found.words}, []
     for kind, places, names in pools:
         pool = found.seen_pool(places)
         for name in names:
-            query = found.query(NONE, NONE, Cues.read(found.words.get(name, name)))
-            evidence = weigh_pool(pool, query, DEFAULT, True, WORKING_SET).evidence
-            truth = found.labels[places] == name
-            met = kind if truth.any() else "absent"
-            made.append(Trial(found.name, met, evidence, evidence.ratios, truth))
+            words = Cues.read(found.words.get(name, name))
+            queries = [(NONE, words)] + [(NONE, cues) for cues in pictures.get(name, ())]
+            members = found.members(name)
+            for count in EXAMPLES * (ROUNDS // len(found.words) + 1 if kind == "whole" else 1):
+                if len(members) >= count + 3:
+                    cues = words if random.random() < 0.4 else Cues(vision=True)
+                    queries.append((random.choice(members, count, replace=False), cues))
+            for like, cues in queries:
+                query = found.query(like, NONE, cues)
+                evidence = weigh_pool(pool, query, DEFAULT, True, WORKING_SET).evidence
+                truth = found.labels[np.setdiff1d(places, like)] == name
+                met = kind if truth.any() else "absent"
+                made += [Trial(found.name, met, evidence, evidence.ratios, truth)] * bool(
+                    len(truth)
+                )
     return made
+
+
+def pictured(found: Labelled, name: str, random: np.random.Generator) -> list[Cues]:
+    """Pictures of some members, by another renderer."""
+    members = random.choice(found.members(name), ROUNDS // len(found.words) + 1)
+    meshes = (mesh_of(found.shapes.sources[at]) for at in members)
+    return [Cues.read(image=snapshot(mesh, found.shapes.up, random)) for mesh in meshes]
 
 
 def frozen_trials(found: Labelled) -> list[tuple[dict[str, np.ndarray], np.ndarray]]:
@@ -85,7 +107,10 @@ def report(weights: dict[str, dict], seen: list[Trial], frozen: list) -> dict[st
         odds = sum(weights["frozen cues"][name] * clue for name, clue in clues.items())
         figures["filter"].append(f1(chances.logistic(odds) >= chances.FROZEN_CUT, truth))
     absent = figures.pop("absent")
-    return {name: float(np.mean(figures[name])) for name in ("whole", *POOLS, "filter")} | {
+    return {
+        name: float(np.mean(figures[name])) if figures[name] else None
+        for name in ("whole", *POOLS, "filter")
+    } | {
         "absent, median": float(np.median(absent)),
         "absent, mean": float(np.mean(absent)),
     }
@@ -104,15 +129,19 @@ def main() -> None:
     sizes = {found.name: len(found.labels) for found in sets}
 
     def fit(names: list[str]) -> dict[str, dict]:
-        return {
-            "cues": weights_of([trial for name in names for trial in seen[name]], sizes, RIDGE),
-            "frozen cues": frozen_weights([frozen[name] for name in names]),
-        }
+        weights = {"examples": chances.model().weights["examples"]}
+        for source in ("words", *STARTS):
+            some = [t for name in names for t in seen[name] if t.evidence.source == source]
+            weights[source] = weights_of(some, sizes, RIDGE, weights.get(STARTS.get(source, "")))
+        return weights | {"frozen cues": frozen_weights([frozen[name] for name in names])}
 
     everyones, rows = fit([*seen]), []
-    for name in seen:
-        for title, weights in ((name, everyones), ("- left out", fit([*seen.keys() - {name}]))):
-            rows.append((title, report(weights, seen[name], frozen[name])))
+    others = {name: fit([*seen.keys() - {name}]) for name in seen}
+    for source in ("words", *STARTS):
+        for name in seen:
+            some = [trial for trial in seen[name] if trial.evidence.source == source]
+            for title, weights in ((f"{source}, {name}", everyones), ("- left out", others[name])):
+                rows.append((title, report(weights, some, frozen[name] * (source == "words"))))
     print(Table("F1, by pool", ["", *rows[0][1]], [[t, *row.values()] for t, row in rows], 2))
     if arguments.write:
         write(everyones)

@@ -7,6 +7,8 @@ import pytest
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+pytest_plugins = ["tests.serving"]
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_folders(tmp_path_factory):

@@ -40,18 +40,19 @@ class Evidence:
     ratios: np.ndarray  # of the candidates that the user has not judged
     general: np.ndarray  # their similarities on the built-in background, less `general_level`
     frozen: bool  # whether the candidates only stand for later ones, as in a saved filter
+    source: str = "examples"  # or what `Cues.source` says
 
     @classmethod
-    def of_cues(cls, ratios: np.ndarray, fitness: np.ndarray) -> "Evidence":
+    def of_cues(cls, ratios: np.ndarray, fitness: np.ndarray, source: str) -> "Evidence":
         """For words and pictures with no example. Their fitness stands for `general`."""
-        return cls(0, 0, 0, None, ratios[:0], ratios[:0], ratios[:0], ratios, fitness, False)
+        return cls(
+            0, 0, 0, None, ratios[:0], ratios[:0], ratios[:0], ratios, fitness, False, source
+        )
 
     @property
     def kind(self) -> str:
         """In a review, the typical matches are taken first, and the rest lie ever further out."""
-        if not self.examples:
-            return "cues"
-        return "review" if len(self.counter) and not self.frozen else "examples"
+        return "review" if len(self.counter) and not self.frozen else self.source
 
     def bound(self) -> np.ndarray:
         """The log of a prior on the `EDGES`: many examples rule out an edge above most of them.
@@ -98,7 +99,7 @@ class Evidence:
             "general above": general,
             "general above, squared": general**2,
         }
-        if self.kind == "cues":
+        if not self.examples:
             weighted = _density(self.ratios, self.general)
             beneath = (self.general.sum() - _above(weighted)) / (np.maximum(count - above, 0) + 1)
             fitting = logistic(_FITNESS_STEP * self.general).sum()

@@ -57,6 +57,12 @@ class Cues:
         """Whether they make a query without any example."""
         return bool(self.text or self.pictures)
 
+    def source(self, examples: bool) -> str:
+        """Which of the chance model's sets of weights suits a query."""
+        if not examples:
+            return "words" if self.text else "pictures"
+        return "examples and cues" if self.stand_alone else "vision" if self.vision else "examples"
+
 
 NO_CUES = Cues()
 

@@ -26,6 +26,7 @@ _NEAR_DISTANCE, _NEAR_STEP = 1.15, 10  # over a match's distance under the gener
 _NEAR_SHORTFALL, _SHORTFALL_STEP = 0.2, 15  # below a match's similarity under the learned kernel
 _CROWDED, _CROWDED_POWER = 15, 4  # the general term's weight if all are near, and how fast it falls
 _FURTHER_SHARE = 0.6  # of the prior
+_GENERAL_LEVEL = 0.6  # a usual one, for vectors that have no built-in background
 _BEST = 10  # shapes, whose mean similarity corrects the usual level
 _LEVEL_RANGE = (0.08, 0.95)
 
@@ -149,7 +150,7 @@ def weigh(
     return mix, Evidence(
         examples=count,
         level=level,
-        general_level=levels[2],
+        general_level=levels[2] if ball.conditionings else _GENERAL_LEVEL,
         mixing=max(np.median(terms[1]), 0) / spreading if spreading and terms.size else None,
         held_out=mix @ held,
         counter=mix @ ball.held_out[:, ~like],

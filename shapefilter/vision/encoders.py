@@ -77,8 +77,11 @@ def one_thread() -> Iterator[None]:
 def _load(folder: Path, kind: str, half: str) -> Any:
     device, dtype = placement()
     with _quietly(folder):
+        # CLIP states the width of its vectors for the whole model, and each half assumes 512.
+        whole = json.loads((folder / "config.json").read_bytes())
+        width = {key: whole[key] for key in ["projection_dim"] if kind == "clip" and key in whole}
         model, report = getattr(transformers, _CLASSES[kind, half]).from_pretrained(
-            folder, dtype=dtype, use_safetensors=True, output_loading_info=True
+            folder, dtype=dtype, use_safetensors=True, output_loading_info=True, **width
         )
     if report["missing_keys"]:  # They would be left random.
         raise ShapefilterError(f"{folder}: its weights lack the {half} half of the model.")

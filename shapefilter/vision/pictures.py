@@ -48,7 +48,12 @@ def read_picture(image: Any) -> Image.Image:
             with Image.open(Path(image).expanduser() if is_path else image) as opened:
                 return _on_white(ImageOps.exif_transpose(opened))
         if not isinstance(image, Image.Image):
-            image = Image.fromarray(np.asarray(image))
+            array = np.asarray(image)
+            if array.dtype.kind == "f" and array.min() >= 0 and array.max() <= 1:
+                array = np.rint(255 * array).astype(np.uint8)
+            if array.dtype != np.uint8:
+                raise ValueError("an array must hold bytes, or numbers from 0 to 1")
+            image = Image.fromarray(array)
         return _on_white(ImageOps.exif_transpose(image))
     except (OSError, ValueError, TypeError, SyntaxError, Image.DecompressionBombError) as error:
         raise ShapefilterError(
