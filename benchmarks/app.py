@@ -1,8 +1,9 @@
 """Time `shapefilter browse` in Chromium, beside a warm `rank` command. Needs chromium on PATH.
 
-    python benchmarks/app.py FOLDER [--cold]
+    python benchmarks/app.py FOLDER [--cold | --words]
 
-A subfolder stands for a class. `--cold` times the first screen with an empty cache instead.
+A subfolder stands for a class. `--cold` times the first screen with an empty cache instead,
+and `--words` a search, on a folder that has been indexed with --vision.
 """
 
 import argparse
@@ -30,6 +31,17 @@ _WATCH = """() => {
     });
   }, true);
 }"""
+_WATCH_SEARCH = """() => {
+  addEventListener("keydown", ({ key, timeStamp, target }) => {
+    if (key !== "Enter") return;
+    window.took = new Promise(function look(done) {
+      const shown = document.querySelector("h1").textContent === target.value;
+      const ranked = shown && document.querySelector("#grid b")?.textContent;
+      requestAnimationFrame(() => (ranked ? done(performance.now() - timeStamp) : look(done)));
+    });
+  }, true);
+}"""
+_THINGS = ["chair", "sword", "car", "fish", "lamp", "guitar", "tree", "bottle"]
 _DRAWN = "() => document.querySelector('#grid img')?.naturalWidth"
 _STRETCHES = (0, 20), (20, 100), (100, 300)
 
@@ -83,15 +95,40 @@ def judgements(page, folder: Path) -> None:
         )
 
 
+def searches(page, folder: Path) -> None:
+    from shapefilter.vision.model import Model
+
+    model, encoding, seconds = Model.named(), [], []
+    with browsing(folder) as address:
+        page.goto(address)
+        page.wait_for_selector("#reading", state="hidden", timeout=600_000)
+        page.evaluate(_WATCH_SEARCH)
+        for thing in _THINGS * 2:
+            words = f"a {thing} {time.time_ns() % 10_000}"  # not in the cache
+            start = time.perf_counter()
+            model.of_texts([words])
+            encoding.append(time.perf_counter() - start)
+            page.keyboard.press("/")
+            page.keyboard.type(f"{words}\n")
+            seconds.append(page.evaluate("window.took") / 1000)
+            page.wait_for_timeout(1500)
+    alone, whole = median(encoding[1:]), median(seconds[1:])
+    print(f"A search takes {whole:.3f} s: {whole / alone:.1f} times the {alone:.3f} s of encoding.")
+    print(f"The first, which loads the model, takes {seconds[0]:.1f} s.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cold", action="store_true")
+    parser.add_argument("--words", action="store_true")
     arguments = parser.parse_args()
     with chromium() as browser, tempfile.TemporaryDirectory() as cache:
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         if arguments.cold:
             first_screen(page, arguments.folder, "--cache-dir", cache)
+        elif arguments.words:
+            searches(page, arguments.folder)
         else:
             judgements(page, arguments.folder)
 

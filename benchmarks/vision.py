@@ -51,20 +51,31 @@ def quality(found: Labelled) -> dict[str, float]:
     pool, random = found.seen_pool(np.arange(len(found.labels))), np.random.default_rng(0)
     figures = defaultdict(list)
 
-    def measure(title: str, name: str, like: np.ndarray, cues: Cues, hidden: np.ndarray) -> None:
-        ranking = found.stages.rank.answer(pool, found.query(like, NONE, cues)).ranking
+    def measure(
+        title: str,
+        name: str,
+        like: np.ndarray,
+        cues: Cues,
+        hidden: np.ndarray,
+        unlike: np.ndarray = NONE,
+    ) -> np.ndarray:
+        ranking = found.stages.rank.answer(pool, found.query(like, unlike, cues)).ranking
         truth, scores = (np.delete(a, hidden) for a in (found.labels == name, ranking.all_scores))
         accepted = scores >= ranking.threshold
         figures[title].append(average_precision_score(truth, scores))
         figures[f"- F1 ({title})"].append(
             2 * (truth & accepted).sum() / (truth.sum() + accepted.sum())
         )
+        return ranking.order
 
     for name in found.classes * max(1, 40 // len(found.classes)):
         five = random.choice(found.members(name), 5, replace=False)
         one, words = five[:1], Cues.read(found.words[name])
         picture = snapshot(mesh_of(found.shapes.sources[one[0]]), found.shapes.up, random)
-        measure("Words", name, NONE, words, NONE)
+        order = measure("Words", name, NONE, words, NONE)
+        near = order[found.labels[order] != name][:3]
+        measure("Words, with three near misses left out", name, NONE, words, near)
+        measure("Words, with those as counter-examples", name, NONE, words, near, near)
         measure("A picture of one member", name, NONE, Cues.read(image=picture), one)
         measure("That member as the example", name, one, Cues(), one)
         measure("That member and the words", name, one, words, one)

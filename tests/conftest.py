@@ -28,3 +28,15 @@ def shapes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("generated") / "shapes"
     write_collection(folder, kinds, 8)
     return folder
+
+
+@pytest.fixture(scope="session")
+def siglip():
+    """The real vision model."""
+    from shapefilter import ShapefilterError
+    from shapefilter.vision.model import Model
+
+    try:
+        return Model.named()
+    except ShapefilterError as error:
+        pytest.skip(f"the vision model cannot be had: {error}")

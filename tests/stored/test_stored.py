@@ -10,6 +10,7 @@ from sklearn.datasets import load_iris
 import shapefilter
 from shapefilter.features.dictionary import ALGORITHM
 from shapefilter.ranking.chances import FROZEN_CUT
+from shapefilter.report.app.queries import Queries
 from shapefilter.storage.files import load_archive, save_archive
 from shapefilter.synthetic.shapes import generate
 from shapefilter.synthetic.skeletons import make_sequences
@@ -47,6 +48,25 @@ def test_an_index(tmp_path, version):
     update = shapefilter.build_index(HERE / "box.obj", cache_dir=tmp_path)
     assert (update.recognised, update.described) == ((1, 0) if ALGORITHM == 2 else (0, 1))
     assert shapefilter.rank(HERE / "box.obj", HERE / "box.obj", tmp_path)[0].accepted
+
+
+def test_a_filter_with_words_a_picture_and_views(siglip):
+    low = shapefilter.load_filter(HERE / "format-3.shapefilter")
+    assert (low.cues.text, low.cues.pictures[0].size) == ("a low chair", (64, 64))
+    assert list(map(len, (low.examples, low.counter_examples, low.background))) == [1, 1, 1]
+    assert low.accepts(generate("chair.low", 0))
+    assert not low.accepts(generate("humanoid.walking", 0))
+
+
+def test_saved_queries(serve, tmp_path):
+    shutil.copytree(HERE / "queries-1", tmp_path / "queries")
+    app = serve(HERE / "box.obj")
+    assert app.get("screen")["queries"] == [{"id": 1, "name": "boxes", "found": 1}]
+    assert [card["name"] for card in app.cards("bad", query=1)] == ["pyramid.obj"]
+    app.post("undo", query=1, step=app.get("screen", query=1)["review"]["step"])
+    assert [card["label"] for card in app.cards("unsure", query=1)] == ["box.obj"]
+    store = Queries(tmp_path / "queries")
+    assert (store.all()[1].text, len(store.pictures(2))) == ("a box", 1)
 
 
 def test_a_format_1_tvsvm():

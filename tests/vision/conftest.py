@@ -1,19 +1,10 @@
-"""The real model, where it can be had, and a tiny random one for what does not need to see well."""
+"""A tiny random model, for what does not need to see well."""
 
 import json
 
 import pytest
 
-from shapefilter import ShapefilterError
 from shapefilter.vision.model import Model
-
-
-@pytest.fixture(scope="session")
-def siglip():
-    try:
-        return Model.named()
-    except ShapefilterError as error:
-        pytest.skip(f"the vision model cannot be had: {error}")
 
 
 @pytest.fixture(scope="session")
