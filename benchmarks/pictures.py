@@ -1,4 +1,4 @@
-"""Remake docs/result.png and docs/inspect.png from a run of the demo. Needs chromium on PATH."""
+"""Remake the pictures in docs/ from a run of the demo. Needs chromium on PATH."""
 
 import io
 import subprocess
@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from app import browsing
 from browser import chromium
 from PIL import Image
 
@@ -28,6 +29,25 @@ def screenshot(report):
         return io.BytesIO(page.screenshot(clip=clip))
 
 
+def review(shapes):
+    """The app, part of the way through the tall chairs."""
+    example = shapes / "chair.tall" / "chair.tall_000.obj"
+    with (
+        chromium() as browser,
+        browsing(shapes, "--like", example, "--query", "tall chairs") as url,
+    ):
+        page = browser.new_page(viewport={"width": WIDTH, "height": 720}, device_scale_factor=1.5)
+        page.goto(url)
+        page.wait_for_selector("#reading", state="hidden", timeout=120_000)
+        page.wait_for_timeout(2000)
+        for kind, mark in (("tall", "good"), ("tall", "good"), ("low", "bad")):
+            card = page.locator(f".card:has([title*='chair.{kind}'])").first
+            card.locator(f"[data-mark={mark}]").click()
+            page.wait_for_timeout(1500)
+        page.mouse.move(0, 0)
+        return io.BytesIO(page.screenshot())
+
+
 def save_small(source, name):
     picture = Image.open(source).convert("RGB")
     picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(DOCS / name, optimize=True)
@@ -40,6 +60,7 @@ def main():
         shapefilter(folder, "inspect", "shapes/humanoid.arms_up/humanoid.arms_up_002.obj")
         save_small(screenshot(Path(folder, "standing-humanoid.html")), "result.png")
         save_small(Path(folder, "humanoid.arms_up_002-reeb.png"), "inspect.png")
+        save_small(review(Path(folder, "shapes")), "browse.png")
 
 
 if __name__ == "__main__":
