@@ -43,7 +43,9 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        raise MissingExtraError(
-            f"This needs {module}, from the '{extra}' extra. In a clone of shapefilter, run: "
-            f'pip install ".[{extra}]"'
-        ) from error
+        raise MissingExtraError(f"This needs {module}, from {extra_advice(extra)}") from error
+
+
+def extra_advice(extra: str) -> str:
+    """Names an extra, and says how to get it."""
+    return f"""the '{extra}' extra. In a clone of shapefilter, run: pip install ".[{extra}]\""""

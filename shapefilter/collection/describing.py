@@ -15,7 +15,8 @@ import numpy as np
 
 from shapefilter.collection.reading import Reading, identify, read
 from shapefilter.collection.rows import FINGERPRINT, MOMENTS, RowFile, Rows, fingerprint
-from shapefilter.collection.sources import Skipped, Source, gather, name_of, report_skipped
+from shapefilter.collection.skips import report_skipped, without_twins
+from shapefilter.collection.sources import Skipped, Source, gather, name_of
 from shapefilter.collection.stamps import Disk
 from shapefilter.collection.store import DamagedIndexError, Record, Store, UnusableIndexError
 from shapefilter.collection.work import Work
@@ -97,7 +98,7 @@ class Describer:
     def transform(self, X: Any) -> Shapes:
         """Describe candidates. An unreadable one is skipped with a warning, unless `strict`."""
         shapes = self.describe(X)
-        report_skipped(shapes.skipped, len(shapes), self.strict)
+        report_skipped(shapes.skipped, shapes.sources, self.strict)
         return shapes
 
     def examples(self, inputs: Any) -> Shapes:
@@ -106,8 +107,8 @@ class Describer:
         They are read on this machine, so a cluster need not see them.
         """
         described = replace(self, scheduler=None).describe(inputs)
-        if described.skipped:
-            raise MeshError(*described.skipped[0])
+        if lost := without_twins(described.skipped, described.sources, strict=True):
+            raise MeshError(*lost[0])
         return described
 
     def describe(self, inputs: Any) -> Shapes:

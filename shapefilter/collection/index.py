@@ -12,7 +12,8 @@ from typing import Any
 
 from shapefilter.collection.catalogue import select
 from shapefilter.collection.describing import Survey
-from shapefilter.collection.sources import Skipped, gather, listed, report_skipped
+from shapefilter.collection.skips import report_skipped
+from shapefilter.collection.sources import Skipped, gather, listed
 from shapefilter.collection.stamps import Disk
 from shapefilter.collection.store import DamagedIndexError, Store, UnusableIndexError
 from shapefilter.collection.work import Work
@@ -72,7 +73,8 @@ def build_index(
         except DamagedIndexError as error:
             store.start_afresh(error)
             update = _update(store, survey, files, folders)
-    report_skipped(update.skipped, update.shapes, strict)
+    usable = [file for file, r in zip(files, survey.records, strict=True) if r and not r.cause]
+    report_skipped(update.skipped, usable, strict)
     return update
 
 

@@ -12,6 +12,9 @@ from shapefilter.storage.cache import digest
 from shapefilter.threads import one_thread
 
 _KEY_PREFIX = "default", 2  # part of the index's format
+# These say nothing about the content, and are not remembered. A decoder's crash or time-out is an
+# `OSError`, like the disk's faults.
+_PASSING = OSError, MemoryError, ImportError
 
 
 class Reading(NamedTuple):
@@ -42,8 +45,8 @@ def read(source: Source, features: FeatureSource, up: str) -> Reading:
             row, moments = features.row(mesh, up), surface_moments(mesh).astype(MOMENTS.base)
         reading = reading._replace(row=row, moments=moments.tobytes())
     except Exception as error:
-        if isinstance(error, MeshError) and isinstance(error.__cause__, OSError):
-            raise  # The disk's fault says nothing about the content.
+        if isinstance(error, MeshError) and isinstance(error.__cause__, _PASSING):
+            raise
         reading = reading._replace(cause=cause_of(error))
     changed = (
         isinstance(source, MeshFile)

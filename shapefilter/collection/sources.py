@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapefilter.errors import NoUsableShape, ShapefilterError, SkippedWarning
 from shapefilter.mesh import (
     Mesh,
     MeshError,
@@ -20,11 +18,11 @@ from shapefilter.mesh import (
     find_meshes,
     load_mesh,
 )
-from shapefilter.mesh.formats import extension
+from shapefilter.mesh.formats import extension, refusal_by_name
 from shapefilter.mesh.limits import FILE_BYTES
+from shapefilter.mesh.revisions import misread_before
 from shapefilter.storage.cache import digest
 from shapefilter.storage.files import file_hash
-from shapefilter.text import counted, printable
 
 
 class Held(NamedTuple):
@@ -42,21 +40,6 @@ class Skipped(NamedTuple):
 
     path: str
     cause: str
-
-
-def report_skipped(skipped: Sequence[Skipped], usable: int, strict: bool) -> None:
-    """Warn with a summary of what was skipped and why. Under `strict`, raise instead."""
-    if not skipped:
-        return
-    listing = "".join(f"\n  {printable(path)}: {printable(cause)}" for path, cause in skipped)
-    files = counted(len(skipped), "shape")
-    if strict:
-        raise ShapefilterError(f"Could not use {files}:{listing}")
-    summary = f"Skipped {files}:{listing}"
-    if usable:
-        warnings.warn(summary, SkippedWarning, stacklevel=3)
-    else:
-        warnings.warn(f"None of the candidates could be used. {summary}", NoUsableShape, 3)
 
 
 def gather(inputs: Any) -> list[Source]:
@@ -120,9 +103,12 @@ def content_key(source: Source) -> str | None:
             return digest(
                 *(hashlib.sha256(a.data).hexdigest() for a in (mesh.vertices, mesh.faces))
             )
+        if refusal_by_name(source.path):
+            return None
         files = [Path(source.path), *companion_files(source.path, root=source.root)]
         if not all(file.is_file() and file.stat().st_size <= FILE_BYTES.most for file in files):
             return None
-        return digest(extension(source.path), *map(file_hash, files))
+        revision = [number] if (number := misread_before(files)) else []
+        return digest(extension(source.path), *map(file_hash, files), *revision)
     except (OSError, MeshError):
         return None

@@ -18,12 +18,16 @@ from shapefilter.collection.catalogue import DATA_NAME, VERSION, indexed_folders
 from shapefilter.collection.rows import RowFile, fingerprint
 from shapefilter.collection.sources import Source
 from shapefilter.collection.stamps import Disk
+from shapefilter.collection.workers import DIED
 from shapefilter.errors import ShapefilterError
 from shapefilter.mesh import MeshFile
+from shapefilter.mesh.revisions import REVISION
 from shapefilter.storage.cache import CacheDir, cache_folder
 
 FOLDER = "shapefilter-indexes"
 CATALOGUE = "catalogue.sqlite"
+# Marks the stamps and causes that today's readers made. Other files are hashed or tried again.
+REVISED = f"r{REVISION} "
 _SOURCES_AT_ONCE = 50_000
 _WAIT_SECONDS = 600
 
@@ -183,7 +187,8 @@ class Store:
             for i, file, place in files:
                 stamp, key, indexed = entries.get(place, ("", None, False))
                 wanted[i] = bool(index or indexed or place.startswith(folders))
-                if key and indexed == wanted[i] and disk.matches(file, stamp):
+                current = key and indexed == wanted[i] and stamp.startswith(REVISED)
+                if current and disk.matches(file, stamp.removeprefix(REVISED)):
                     keys[i] = key
         return keys, wanted
 
@@ -197,7 +202,11 @@ class Store:
             file = self.open_rows(db)
             records = {key: Record(*rest) for key, *rest in select(db, query, keys, source)}
         for key, record in sorted(records.items(), key=lambda item: item[1].start or 0):
-            if not record.cause and fingerprint(file.read(*record[:2])) != record.fingerprint:
+            if record.cause:
+                sound = record.cause == DIED or record.fingerprint == REVISED.encode()
+            else:
+                sound = record.fingerprint == fingerprint(file.read(*record[:2]))
+            if not sound:
                 del records[key]
         return file, records
 

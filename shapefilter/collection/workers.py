@@ -16,11 +16,13 @@ from typing import Any
 from shapefilter.collection.sources import Skipped, Source, name_of
 from shapefilter.errors import ShapefilterError, import_extra
 from shapefilter.mesh import MeshError, MeshFile
+from shapefilter.mesh.formats import READERS, extension, refusal_by_name
 
 DIED = "the process that worked on it died, perhaps for lack of memory"
 
 _SECONDS_PER_SHAPE = 0.013
 _SECONDS_PER_BYTE = 6e-9
+_SECONDS_PER_STEP_BYTE = 3e-7
 _START_SECONDS = 0.8  # what a new process spends on imports
 _CHUNK = 16
 _LIGHT = 16  # hashing a file is at least so many times quicker than describing it
@@ -88,9 +90,13 @@ def cause_of(error: Exception) -> str:
 def _useful_workers(sources: Sequence[Source], speed: int) -> int:
     seconds = len(sources) * _SECONDS_PER_SHAPE
     for source in sources[:_SIZES_SAMPLED]:
-        if isinstance(source, MeshFile):
+        if isinstance(source, MeshFile) and refusal_by_name(source.path):
+            seconds -= _SECONDS_PER_SHAPE
+        elif isinstance(source, MeshFile):
+            slow = speed == 1 and READERS[extension(source.path)] == "step"
+            rate = _SECONDS_PER_STEP_BYTE if slow else _SECONDS_PER_BYTE
             with suppress(OSError):
-                seconds += os.stat(source.path).st_size * _SECONDS_PER_BYTE  # noqa: PTH116
+                seconds += os.stat(source.path).st_size * rate  # noqa: PTH116
     if seconds / speed < 1.5 * _START_SECONDS:
         return 1
     from joblib import cpu_count

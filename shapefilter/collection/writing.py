@@ -10,7 +10,7 @@ from shapefilter.collection.catalogue import indexed_folders, new_data_name
 from shapefilter.collection.reading import Reading
 from shapefilter.collection.rows import fingerprint
 from shapefilter.collection.stamps import NEVER
-from shapefilter.collection.store import CATALOGUE, Store, UnusableIndexError
+from shapefilter.collection.store import CATALOGUE, REVISED, Store, UnusableIndexError
 from shapefilter.features.source import METHODS
 from shapefilter.mesh import may_have_companions
 from shapefilter.storage.atomic import atomic_write, sweep
@@ -79,15 +79,20 @@ class Writer:
                 )
                 appended[key], size = row, size + len(row)
             elif cause is not None and indexed:
-                query = "INSERT OR IGNORE INTO rows (key, source, cause) VALUES (?, ?, ?)"
-                db.execute(query, [*name, cause])
+                db.execute(
+                    "INSERT INTO rows (key, source, cause, fingerprint) VALUES (?, ?, ?, ?) "
+                    "ON CONFLICT (key, source) DO UPDATE SET cause = ?3, fingerprint = ?4 "
+                    "WHERE cause NOT NULL",
+                    [*name, cause, REVISED.encode()],
+                )
             query = "UPDATE rows SET used = ? WHERE key = ? AND source = ? AND used NOT NULL"
             db.execute(query, [used, *name])
             if place is not None:
                 # A file that it links to may turn up, which no stamp would show.
                 if cause is not None and may_have_companions(os.fsdecode(place)):
                     stamp = NEVER
-                db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", [place, stamp, key, indexed])
+                entry = place, REVISED + stamp, key, indexed
+                db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", entry)
         path.touch()
         with path.open("r+b") as file:
             file.seek(size - sum(map(len, appended.values())))

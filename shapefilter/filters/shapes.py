@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from shapefilter.collection.describing import Describer
-from shapefilter.collection.sources import Skipped, Source, gather, mesh_of, name_of, report_skipped
+from shapefilter.collection.skips import report_skipped
+from shapefilter.collection.sources import Skipped, Source, gather, mesh_of, name_of
 from shapefilter.collection.work import Work
 from shapefilter.collection.workers import map_shapes
 from shapefilter.errors import ShapefilterError
@@ -85,7 +86,8 @@ def keep_background(inputs: Any, up: str, work: Work, strict: bool) -> list[Kept
             skipped.append(geometry)
         else:
             kept.append(Kept("", geometry[0], geometry[1], chosen[at][1]))
-    report_skipped(skipped, len(kept), strict)
+    failed = {skip.path for skip in skipped}
+    report_skipped(skipped, [s for s in sources if name_of(s) not in failed], strict)
     if sources and not kept:
         raise ShapefilterError("None of the background's shapes (--among) could be used.")
     return kept

@@ -1,24 +1,46 @@
-"""Which file names are meshes, and which reader takes each."""
+"""Which file names may hold a shape, and which reader takes each."""
 
 import os
+from importlib.util import find_spec
+
+from shapefilter.errors import extra_advice
 
 READERS = {
+    "3mf": "three_mf",
+    "dae": "dae",
+    "drc": "draco",
+    "fbx": "fbx",
     "glb": "gltf",
     "gltf": "gltf",
     "obj": "obj",
     "off": "off",
     "ply": "ply",
+    "step": "step",
     "stl": "stl",
+    "stp": "step",
+    "vrm": "gltf",
     "vrml": "vrml",
     "wrl": "vrml",
     "wrz": "vrml",
 }
+_EXTRA_LIBRARIES = {"dae": "assimp_py", "fbx": "assimp_py", "step": "cascadio"}
+
+_OTHER_MODELS = (
+    *("3dm", "3ds", "3dxml", "abc", "amf", "b3d", "b3dm", "blend", "brep", "c4d", "catpart"),
+    *("catproduct", "dwg", "dxf", "f3d", "f3z", "fcstd", "i3dm", "iam", "ifc", "iges", "igs"),
+    *("ipt", "iqm", "jt", "kmz", "lwo", "lxo", "ma", "max", "mb", "md2", "md3", "md5mesh", "mesh"),
+    *("ms3d", "msh", "pmd", "pmx", "prt", "rvt", "sat", "scad", "skp", "sldasm", "sldprt", "smd"),
+    *("stpz", "u3d", "uasset", "usd", "usda", "usdc", "usdz", "vox", "vtk", "vtp", "vtu", "x"),
+    *("x3d", "x3db", "x3dv", "x3dz", "x_b", "x_t", "zae", "zpr", "ztl"),
+)
+_POINTS = ("e57", "ksplat", "las", "laz", "pcd", "pts", "ptx", "sog", "splat", "spz", "xyz")
+_ARCHIVES = ("7z", "bz2", "gz", "rar", "tar", "tbz2", "tgz", "txz", "unitypackage", "xz", "zip")
 
 # Found in folders so that they are refused by name, not passed over.
 UNREAD = {
-    *("3dm", "3ds", "3mf", "abc", "amf", "blend", "c4d", "dae", "drc", "dxf", "f3d", "fbx"),
-    *("fcstd", "iges", "igs", "lwo", "max", "skp", "sldprt", "step", "stp", "usd", "usda"),
-    *("usdc", "usdz", "vrm", "vtk", "vtp", "x3d", "x3db", "x3dv", "x3dz"),
+    **dict.fromkeys(_OTHER_MODELS, "{} is not read. Export it as GLB, OBJ, PLY or STL"),
+    **dict.fromkeys(_POINTS, "{} holds points or splats, which are not read. Make a mesh of them"),
+    **dict.fromkeys((*_ARCHIVES, "zst"), "it is a {} archive. Unpack it first"),
 }
 
 # What exporters and people leave beside meshes.
@@ -29,15 +51,31 @@ SIDE_FILES = {
 
 
 def extension(path: str | os.PathLike) -> str:
-    """The extension in lower case, without its dot and without a final `.gz`."""
-    _, dot, ending = os.fspath(path).lower().removesuffix(".gz").rpartition(".")
-    return ending if dot and ending.isalnum() else ""
+    """The extension in lower case, without its dot, and without a final `.gz` after another."""
+    name = os.fspath(path).lower()
+    _, dot, ending = name.removesuffix(".gz").rpartition(".")
+    if dot and ending.replace("_", "").isalnum():
+        return ending
+    return "gz" if name.endswith(".gz") else ""
 
 
 def names_a_mesh(name: str) -> bool:
-    """Whether a file of this name holds a mesh, in a format that we read or in another."""
+    """Whether a file of this name may hold a shape, in a format that we read or in another."""
     ending = extension(name)
     return ending in READERS or ending in UNREAD
+
+
+def refusal_by_name(path: str | os.PathLike) -> str | None:
+    """Why a file of this name cannot be read here, whatever it holds."""
+    ending = extension(path)
+    if ending in UNREAD:
+        return UNREAD[ending].format(ending.upper())
+    if ending not in READERS:
+        return f"a mesh file's name must end in one of: .{', .'.join(READERS)}"
+    reader = READERS[ending]
+    if reader in _EXTRA_LIBRARIES and not find_spec(_EXTRA_LIBRARIES[reader]):
+        return f"{reader.upper()} needs {extra_advice('formats')}"
+    return None
 
 
 def may_have_companions(path: str | os.PathLike) -> bool:

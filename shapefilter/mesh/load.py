@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from shapefilter.mesh.formats import READERS, UNREAD, extension, may_have_companions
+from shapefilter.mesh.formats import READERS, extension, may_have_companions, refusal_by_name
 from shapefilter.mesh.model import Mesh, MeshError, RefusalError
 from shapefilter.mesh.source import GZIP_MAGIC, Source, as_text, read_bytes, read_content
 
@@ -20,23 +20,29 @@ _HEADER_BYTES = 1 << 20
 _NOT_MESHES = {
     rb"version https://git-lfs": "a Git LFS pointer, not the mesh. Fetch it with `git lfs pull`",
     rb"(?i)\s*<(!doctype html|html|head|body)": "a web page, not a mesh. Download it again",
-    rb"\s*<(\?xml|X3D)": "an XML document, not a mesh in a format that we read",
-    rb"PK\x03\x04": "a ZIP archive. Unpack it first",
     rb"\x00\x05\x16\x07": "a macOS resource file, not the mesh of the same name",
     rb"(\x64\x86|\x4c\x01|\x64\xaa).\x00|\x7fELF": "a compiler's object file, not a mesh",
-    rb"Kaydara FBX": "an FBX file. Export it as GLB, OBJ, PLY or STL",
+}
+# A kind of file that only one reader expects.
+_CONTAINERS = {
+    "3mf": (rb"PK\x03\x04", "a ZIP archive. Unpack it first or, if it is 3MF, rename it"),
+    "dae": (rb"\s*<(\?xml|X3D)", "an XML document, not a mesh in the format that its name says"),
 }
 _SIGNATURES = {
+    "dae": rb"(?s)\s*(<\?xml.*)?<COLLADA",
+    "drc": rb"DRACO",
+    "fbx": rb"Kaydara FBX|; FBX",
     "glb": rb"glTF",
     "off": rb"[CN]?OFF\s",
     "ply": rb"ply\s",
+    "step": rb"\s*ISO-10303-21",
     "stl": rb"solid\b.*\s+facet",
     "wrl": rb"#VRML",
 }
 
 
 def load_mesh(path: str | os.PathLike, *, root: str | os.PathLike | None = None) -> Mesh:
-    """Read and clean an OBJ, OFF, PLY, STL, glTF or VRML file, or raise `MeshError`.
+    """Read and clean a mesh file in any format of docs/formats.md, or raise `MeshError`.
 
     Files that it links to must lie in the folder `root`, by default its own.
     """
@@ -93,8 +99,10 @@ def _naming(path: str | os.PathLike) -> Iterator[None]:
         raise MeshError(path, str(refusal)) from None
     except RecursionError:
         raise MeshError(path, "it is nested too deeply") from None
-    except MemoryError:
-        raise MeshError(path, "there is not enough memory to read it") from None
+    except MemoryError as error:
+        raise MeshError(path, "there is not enough memory to read it") from error
+    except ImportError as error:
+        raise MeshError(path, str(error)) from error
     except OSError as error:
         cause = error.strerror or str(error)
         if isinstance(error, FileNotFoundError):
@@ -104,16 +112,13 @@ def _naming(path: str | os.PathLike) -> Iterator[None]:
 
 
 def _reader(path: Path) -> ModuleType:
-    ending = extension(path.name)
-    if ending in READERS:
-        return import_module(f"shapefilter.mesh.readers.{READERS[ending]}")
+    if not (cause := refusal_by_name(path.name)):
+        return import_module(f"shapefilter.mesh.readers.{READERS[extension(path.name)]}")
     path.stat()
     if path.is_dir():
         os.scandir(path).close()
         raise RefusalError("it is a folder, not a mesh file")
-    if ending in UNREAD:
-        raise RefusalError(f"{ending.upper()} is not read. Export it as GLB, OBJ, PLY or STL")
-    raise RefusalError(f"a mesh file's name must end in one of: .{', .'.join(READERS)}")
+    raise RefusalError(cause)
 
 
 def _screen(reader: ModuleType, source: Source) -> None:
@@ -132,4 +137,7 @@ def _true_kind(start: bytearray, path: Path) -> str | None:
     for ending, pattern in _SIGNATURES.items():
         if re.match(pattern, start) and READERS[ending] != READERS[extension(path.name)]:
             return f"its content is {ending.upper()}. Rename it to end in .{ending}"
+    for ending, (pattern, kind) in _CONTAINERS.items():
+        if re.match(pattern, start) and ending != extension(path.name):
+            return f"it is {kind}"
     return None

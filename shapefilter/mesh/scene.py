@@ -11,6 +11,8 @@ from shapefilter.mesh.model import Polygons
 _IDENTITY = np.eye(3)
 _CROSS = np.cross(_IDENTITY, _IDENTITY[:, None]).reshape(3, 9)  # v @ _CROSS is the matrix of v x
 
+Placement = tuple[Polygons, np.ndarray]  # a part and its (k, 4, 4) matrices
+
 
 class Group:
     """Children under a 4 x 4 `matrix` that acts on column vectors, or under each of a stack.
@@ -35,9 +37,14 @@ class Group:
 
 def flatten(scene: Group) -> Polygons:
     """Every instance of every part, in the scene's coordinates."""
+    return assemble(placements(scene))
+
+
+def assemble(placed: list[Placement]) -> Polygons:
+    """Each part under each of its matrices."""
     vertices, corners, sizes = [np.empty((0, 3))], [np.empty(0, np.int32)], [np.empty(0, np.int32)]
     count = 0
-    for part, matrices in _placements(scene):
+    for part, matrices in placed:
         points, indices = part.vertices, checked_corners(part.corners, len(part.vertices))
         if len(points) > len(indices):  # a small part of a large shared list of points
             points, indices = points[indices], np.arange(len(indices), dtype=np.int32)
@@ -52,8 +59,8 @@ def flatten(scene: Group) -> Polygons:
     return Polygons(np.concatenate(vertices), np.concatenate(corners), np.concatenate(sizes))
 
 
-def _placements(scene: Group) -> list[tuple[Polygons, np.ndarray]]:
-    """Each part with its (k, 4, 4) matrices. A group is visited once, after all its parents."""
+def placements(scene: Group) -> list[Placement]:
+    """Each part with its matrices. A group is visited once, after all its parents."""
     waiting = {scene.depth: {scene: [np.eye(4)[None]]}}
     parts: dict[int, tuple[Polygons, list[np.ndarray]]] = {}
     for depth in range(scene.depth, 0, -1):

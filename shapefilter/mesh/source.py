@@ -16,6 +16,7 @@ GZIP_MAGIC = b"\x1f\x8b\x08"
 _SPARE_BYTES = 16  # lets a reader append an end mark without moving the data
 _UNPACKED_AT_ONCE = 32 << 20
 _LARGEST_PACKING_RATIO = 200
+_SCHEME = "[A-Za-z][A-Za-z0-9+.-]+:"
 
 
 def open_regular(path: Path) -> io.BufferedReader:
@@ -46,12 +47,17 @@ def read_content(path: Path) -> bytearray:
     return data
 
 
+def unpacking_limit(size: int) -> limits.Limit:
+    """How much a file of this size may hold once it is decompressed."""
+    if (plausible := _LARGEST_PACKING_RATIO * size) >= limits.UNPACKED_BYTES.most:
+        return limits.UNPACKED_BYTES
+    what = f"bytes once decompressed (over {_LARGEST_PACKING_RATIO} times its size)"
+    return limits.Limit(max(plausible, _UNPACKED_AT_ONCE), what)
+
+
 def _gunzip(packed: bytearray) -> bytearray:
     """Decompress. Large content is measured first, so that a bomb is never held in memory."""
-    limit = limits.UNPACKED_BYTES
-    if (plausible := _LARGEST_PACKING_RATIO * len(packed)) < limit.most:
-        what = f"bytes once decompressed (over {_LARGEST_PACKING_RATIO} times its size)"
-        limit = limits.Limit(max(plausible, _UNPACKED_AT_ONCE), what)
+    limit = unpacking_limit(len(packed))
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
             data = bytearray(file.read(_UNPACKED_AT_ONCE))
@@ -96,7 +102,8 @@ class Source:
 
         It is noted among `companions`, by the name that the link gives it.
         """
-        if re.match(r"[A-Za-z][A-Za-z0-9+.-]+:|[/\\]{2}", unquote(link)):
+        # An encoded colon is part of a name, unless slashes follow it.
+        if re.match(_SCHEME, link) or re.match(rf"({_SCHEME})?[/\\]{{2}}", unquote(link)):
             raise RefusalError(f"it links to the URL {quoted(link)}, and URLs are never opened")
         folder = (within or self.path).parent
         root = os.path.realpath(self.root)

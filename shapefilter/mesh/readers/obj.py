@@ -1,4 +1,4 @@
-"""Wavefront OBJ: the `v` and `f` statements. Materials, normals, lines and points are ignored."""
+"""Wavefront OBJ: `v`, `f` and the older `fo`. Materials, normals, lines and points are ignored."""
 
 import re
 
@@ -29,10 +29,13 @@ from shapefilter.mesh.readers.scan import (
 )
 from shapefilter.mesh.source import Source, as_text
 
-_V, _F, _SLASH = b"vf/"
-_SURF = int.from_bytes(b"sur")
-_DONE, _BAD_COORDINATE, _BAD_INDEX, _ZERO_INDEX, _EARLY_INDEX, _SURFACE, _FULL = range(7)
-_CONTINUED = re.compile(rb"(?i)(?<![^\r\n])[ \t]*+[vf][ \t](?:[^\r\n\\#]*+\\[ \t]*+(?:\r\n?|\n))++")
+_V, _F, _O, _L, _P, _SLASH, _BACKSLASH = b"vfolp/\\"
+_SUR, _CAL, _BZP, _BSP, _CDP = map(int.from_bytes, (b"sur", b"cal", b"bzp", b"bsp", b"cdp"))
+_DONE, _BAD_COORDINATE, _BAD_INDEX, _ZERO_INDEX, _EARLY_INDEX, _SURFACE, _CALL, _FULL = range(8)
+_CONTINUED = re.compile(
+    rb"(?i)(?<![^\r\n])[ \t]*+(?:v|fo?)(?=[ \t\\])(?:[^\r\n\\#]*+\\[ \t]*+(?:\r\n?|\n))++"
+)
+_SHORTER_VT = re.compile(rb"(?i)vt(?:[ \t]++[^\s#]++){2,3}\s++vt[ \t]++\S++[ \t]*+\Z")
 _BLANK_OUT = bytes.maketrans(b"\\\r\n", b"   ")
 _CUT = "it is truncated: it ends in the middle of a line"
 _FEW_VERTICES = 16
@@ -49,7 +52,7 @@ def read(data: bytearray, source: Source) -> Polygons:
     if b"\\" in data and re.search(rb"\\[ \t]*+[\r\n]", data):
         data = bytearray(_CONTINUED.sub(lambda lines: lines[0].translate(_BLANK_OUT), data))
     last_line = _unfinished_line(data)
-    if _is_cut(last_line):
+    if _is_cut(last_line) or _lacks_a_value(last_line, data):
         raise RefusalError(_CUT)
     vertices = np.empty((min(len(data) // 7, limits.VERTICES.most) + 1, 3))
     room = min(len(data) // 2, 3 * limits.TRIANGLES.most) + 1
@@ -69,18 +72,23 @@ def _unfinished_line(data: bytearray) -> list[bytes]:
     """The words after the last line break. OBJ has no counts, so only they can show a cut."""
     tail = bytes(data[-4096:])
     line = tail[max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1 :]
-    return [] if b"#" in line or len(line) == 4096 else line.lower().split()
+    return [] if b"#" in line or len(line) == 4096 else line.lower().replace(b"fo", b"f").split()
 
 
 def _is_cut(words: list[bytes]) -> bool:
     if not words:
         return False
-    if len(words) < {b"f": 4, b"v": 4, b"vn": 4, b"vt": 3}.get(words[0], 0):
+    if len(words) < {b"f": 4, b"v": 4, b"vn": 4, b"vt": 2}.get(words[0], 0):
         return True
     return words[0] == b"f" and (
         words[-1].count(b"/") < min(word.count(b"/") for word in words[1:-1])
         or (words[-1].endswith(b"/") and not words[-2].endswith(b"/"))
     )
+
+
+def _lacks_a_value(words: list[bytes], data: bytearray) -> bool:
+    """A last `vt` may have one value, but not if the one before it has more."""
+    return len(words) == 2 and bool(_SHORTER_VT.search(data[-4096:]))
 
 
 def _ends_in_short_index(words: list[bytes]) -> bool:
@@ -93,9 +101,18 @@ def _fault(state: int, data: bytearray, at: int) -> RefusalError:
     fault = {
         _ZERO_INDEX: "the vertex index 0, but OBJ counts from 1",
         _EARLY_INDEX: "a negative vertex index that reaches back past the first vertex",
-        _SURFACE: "a free-form surface (surf), which is not read. Export it as polygons",
+        _SURFACE: "a free-form surface or patch, which is not read. Export it as polygons",
+        _CALL: "a `call` of another file, which is not read. Export it as one file",
     }[state]
     return RefusalError(f"line {line_number(data, at)} has {fault}")
+
+
+@compiled
+def _ends_in(text: np.ndarray, at: int, letter: int) -> bool:
+    """Whether a keyword has this small `letter`, or its capital, at `at`, and no more."""
+    if byte(text, at) | LOWER_CASE != letter:
+        return False
+    return not SPACE < byte(text, at + 1) < 128 or byte(text, at + 1) == _BACKSLASH
 
 
 @compiled
@@ -122,9 +139,9 @@ def _scan(
             count += 1
             if count == len(vertices):
                 state = _FULL
-        elif letter == _F and alone:
+        elif letter == _F and (alone or _ends_in(text, at + 1, _O)):
             first = end
-            at = skip_blanks(text, at + 1)
+            at = skip_blanks(text, at + (1 if alone else 2))
             while not ends_line(byte(text, at)) and byte(text, at) != HASH:
                 start, back = at, byte(text, at) == MINUS
                 at += back | (byte(text, at) == PLUS)
@@ -149,7 +166,12 @@ def _scan(
                 at = skip_blanks(text, at)
             sizes[faces] = end - first
             faces += end > first
-        elif initials(text, at) == _SURF and byte(text, at + 3) == _F:
-            return _SURFACE, at, count, end, faces
+        elif letter != _V:
+            word = initials(text, at)
+            is_patch = word in (_BZP, _BSP, _CDP) and _ends_in(text, at + 2, _P)
+            if is_patch or (word == _SUR and _ends_in(text, at + 3, _F)):
+                return _SURFACE, at, count, end, faces
+            if word == _CAL and _ends_in(text, at + 3, _L):
+                return _CALL, at, count, end, faces
         at = line_end(text, at) + 1
     return state, at, count, end, faces

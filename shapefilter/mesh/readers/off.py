@@ -12,11 +12,14 @@ from shapefilter.mesh.readers.table import Table, read_table
 from shapefilter.mesh.source import Source, as_text
 
 _GAP = rb"(?:\s|#[^\r\n]*+)*+"
+# The number of edges is optional. On a later line, it must stand alone before a whole vertex.
+_BEFORE_EDGES = rb"(?:[ \t]++|~(?=\d++[ \t]*+(?=[#\r\n])~[^\s#]++[ \t]++[^\s#]))"
 _HEADER = re.compile(
-    _GAP
-    + rb"(?:(?:ST|C|N)*(?P<weighted>4)?(?:nOFF\s+3|(?i:OFF))(?P<binary>\s+BINARY)?)?"
-    + _GAP
-    + rb"(?:(?P<vertices>\d{1,18}+)\s+(?P<faces>\d{1,18}+)(?:[ \t]+(?P<edges>\d{1,18}+))?(?!\.))?"
+    (
+        rb"~(?:(?:ST|C|N)*(?P<weighted>4)?(?:nOFF~3|(?i:OFF))(?P<binary>~BINARY)?)?~"
+        rb"(?:(?P<vertices>\d{1,18}+)(?!\d)~(?P<faces>\d{1,18}+)(?:%s(?P<edges>\d{1,18}+))?(?!\.))?"
+        % _BEFORE_EDGES
+    ).replace(b"~", _GAP)
 )
 
 

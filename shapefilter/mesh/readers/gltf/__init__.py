@@ -4,16 +4,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from shapefilter.mesh.model import Polygons, RefusalError
+from shapefilter.mesh.readers.gltf.compressed import DracoPrimitives
 from shapefilter.mesh.readers.gltf.document import GLB_MAGIC, Document, read_without_binary
-from shapefilter.mesh.readers.gltf.nodes import SceneBuilder
+from shapefilter.mesh.readers.gltf.nodes import Rehearsal, SceneBuilder
 from shapefilter.mesh.scene import flatten
 from shapefilter.mesh.source import Source
+
+_QUICKLY_DECODED = 200_000  # triangles
 
 
 def read(data: bytearray, source: Source) -> Polygons:
     """Read every triangle of the default scene. Lines and points are ignored."""
     with _schema():
-        scene = SceneBuilder(Document(data, source)).build()
+        document = Document(data, source)
+        compressed = DracoPrimitives(document)
+        builder = SceneBuilder(document)
+        if builder.stored_triangles() > max(_QUICKLY_DECODED, len(data)):
+            Rehearsal(document).build()
+        compressed.decode()
+        scene = builder.build()
     return flatten(scene)
 
 

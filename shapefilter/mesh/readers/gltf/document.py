@@ -16,10 +16,22 @@ from shapefilter.mesh.source import Source, as_text, read_bytes, read_content
 
 GLB_MAGIC = b"glTF"
 _JSON_START = 20
+_DECODED = object()  # a key that no file can spell
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
-_READ_EXTENSIONS = ("KHR_mesh_quantization", "EXT_mesh_gpu_instancing", "KHR_node_visibility")
-_NOT_GEOMETRY = ("material", "texture", "light", "technique", "animation", "xmp", "audio")
+DRACO = "KHR_draco_mesh_compression"
+_MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+_READ_EXTENSIONS = (
+    *(DRACO, *_MESHOPT, "KHR_mesh_quantization", "EXT_mesh_gpu_instancing"),
+    *("KHR_node_visibility", "MSFT_lod"),
+)
+# Words in the names of extensions that neither hold surfaces nor move them apart.
+_NOT_GEOMETRY = (
+    *("material", "texture", "light", "technique", "animation", "xmp", "audio", "selectability"),
+    *("hoverability", "interactivity", "behavior", "physics", "collision", "collider", "metadata"),
+    *("implicit_shapes", "features", "variants", "outline", "manifold", "environment", "camera"),
+    *("blend", "shadow", "articulations", "CESIUM_RTC", "MSFT_packing", "OMI_", "VRM"),
+)
 
 
 def _word(data: bytearray, at: int) -> int:
@@ -51,6 +63,8 @@ class Document:
         self._files: dict[str, memoryview] = {}
         self._size = len(data)
         self._numbers = limits.Tally(limits.NUMBERS)
+        self._unpacked: dict[int, memoryview] = {}
+        self._unpacked_bytes = limits.Tally(limits.UNPACKED_BYTES)
         if data.startswith(GLB_MAGIC):
             data = self._split(data, with_binary)
         try:
@@ -59,20 +73,25 @@ class Document:
             )
         except ValueError as error:
             raise RefusalError(f"it is truncated, or is not glTF: bad JSON ({error})") from error
-        version = str(self.tree["asset"].get("version", 2))
-        if not version.startswith("2"):
+        # glTF 1.0 need not give its version, but it keeps its meshes by name.
+        asset = {"version": 1} if isinstance(self.tree.get("meshes"), dict) else self.tree["asset"]
+        if not (version := str(asset.get("version", 2))).startswith("2"):
             raise RefusalError(f"glTF version {quoted(version)} is not read. Export it as glTF 2.0")
+        if float(needed := asset.get("minVersion", 2)) > 2:
+            raise RefusalError(f"it needs a reader of glTF {quoted(needed)}. Export it as glTF 2.0")
         for name in self.tree.get("extensionsRequired", []):
             if name not in _READ_EXTENSIONS and not any(word in name for word in _NOT_GEOMETRY):
-                raise unread_extension(name)
+                raise RefusalError(
+                    f"it needs the extension {quoted(name)}, which is not read. Export it without"
+                )
 
     def _split(self, data: bytearray, with_binary: bool) -> bytearray:
         """Keep GLB's binary chunk, and return its JSON."""
         end = _JSON_START + _word(data, 12)
+        if len(data) >= 8 and _word(data, 4) != 2:
+            raise RefusalError(f"GLB version {_word(data, 4)} is not read. Export it as glTF 2.0")
         if len(data) < (max(end, _word(data, 8)) if with_binary else end):
             raise RefusalError("it is truncated: it is shorter than its header announces")
-        if _word(data, 4) != 2:
-            raise RefusalError(f"GLB version {_word(data, 4)} is not read. Export it as glTF 2.0")
         if data[end + 4 : end + 8] == b"BIN\0":
             self._binary = memoryview(data)[end + 8 :][: _word(data, end)]
         return data[_JSON_START:end]
@@ -84,12 +103,21 @@ class Document:
             raise RefusalError(f"it refers to {kind}[{index}], but has only {len(items)}")
         return items[int(index)]
 
+    def primitives(self) -> list[dict]:
+        """Those of every mesh."""
+        return [p for mesh in self.tree.get("meshes", []) for p in mesh.get("primitives", [])]
+
     def locate_buffers(self) -> None:
         """Note the buffers that are files. One that the geometry does not need may be absent."""
         for buffer in self.tree.get("buffers", []):
             if "uri" in buffer and not buffer["uri"].startswith("data:"):
                 with suppress(RefusalError):
                     self._source.locate(buffer["uri"])
+
+    def add_array(self, accessor: dict, values: np.ndarray) -> int:
+        """The index of a new accessor that is like `accessor`, but holds these decoded `values`."""
+        self.tree["accessors"].append(accessor | {"count": len(values), _DECODED: values})
+        return len(self.tree["accessors"]) - 1
 
     def array(self, index: Any, kind: str) -> np.ndarray:
         """Accessor `index`, which must be of type `kind`, as a (count, width) array."""
@@ -105,7 +133,9 @@ class Document:
             index_type = np.dtype(_COMPONENTS[sparse["indices"]["componentType"]])
             rows = self._view(sparse["indices"], index_type, (count, 1))[:, 0]
             changes = self._view(sparse["values"], dtype, (count, shape[1]))
-        if "bufferView" in accessor:
+        if _DECODED in accessor:
+            values = accessor[_DECODED].reshape(shape).astype(dtype, copy=False)
+        elif "bufferView" in accessor:
             values = self._view(accessor, dtype, shape)
         elif shape[0] > self._size:
             raise RefusalError(f"accessor {index} announces {shape[0]:,} items but holds no data")
@@ -118,10 +148,31 @@ class Document:
             values = np.maximum(values / np.iinfo(dtype).max, -1)
         return values
 
+    def view_bytes(self, index: Any) -> memoryview:
+        """The content of a buffer view, decoded if meshopt has compressed it."""
+        view = self.item("bufferViews", index)
+        extensions = view.get("extensions", {})
+        packed = next((extensions[name] for name in _MESHOPT if name in extensions), None)
+        if packed is None:
+            return self._range(view)
+        if index not in self._unpacked:
+            count, stride = natural(packed["count"]), natural(packed["byteStride"])
+            self._unpacked_bytes.add(count * stride)
+            from shapefilter.mesh.isolation import isolated
+
+            settings = count, stride, packed["mode"], packed.get("filter")
+            rows = isolated(_meshopt, bytes(self._range(packed)), *settings, work=count * stride)
+            self._unpacked[index] = rows.data
+            self._size += len(rows)
+        return self._unpacked[index]
+
+    def _range(self, view: dict) -> memoryview:
+        start, length = natural(view.get("byteOffset", 0)), natural(view["byteLength"])
+        return self._buffer(natural(view["buffer"]))[start : start + length]
+
     def _view(self, user: dict, dtype: np.dtype, shape: tuple[int, int]) -> np.ndarray:
         view = self.item("bufferViews", user["bufferView"])
-        start, length = natural(view.get("byteOffset", 0)), natural(view["byteLength"])
-        data = self._buffer(natural(view["buffer"]))[start : start + length]
+        data = self.view_bytes(user["bufferView"])
         row = shape[1] * dtype.itemsize
         offset, stride = natural(user.get("byteOffset", 0)), natural(view.get("byteStride") or row)
         if stride < row:
@@ -135,9 +186,6 @@ class Document:
             buffer = self.item("buffers", index)
             uri = buffer.get("uri")
             if uri is None:
-                for name in buffer.get("extensions", []):
-                    if "compression" in name:
-                        raise unread_extension(name)
                 if self._binary is None or index:
                     raise RefusalError(f"buffer {index} has no data")
                 data = self._binary
@@ -159,11 +207,7 @@ class Document:
         return self._files[real]
 
 
-def unread_extension(extension: str) -> RefusalError:
-    """The refusal of a file whose geometry depends on `extension`."""
-    kind = "Draco compression " if "draco" in extension else ""
-    fix = "compression" if "compression" in extension else "it"
-    return RefusalError(
-        f"it needs the {kind}extension {quoted(extension)}, which is not read. "
-        f"Export it without {fix}"
-    )
+def _meshopt(data: bytes, count: int, stride: int, mode: str, undo: Any) -> np.ndarray:
+    import meshopt
+
+    return meshopt.decode_gltf_buffer(data, count, stride, mode, undo).reshape(-1).view(np.uint8)

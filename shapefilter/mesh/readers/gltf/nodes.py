@@ -9,11 +9,10 @@ import numpy as np
 from shapefilter.mesh import limits
 from shapefilter.mesh.corners import strip_triangles
 from shapefilter.mesh.model import Polygons, RefusalError
-from shapefilter.mesh.readers.gltf.document import Document, natural, unread_extension
+from shapefilter.mesh.readers.gltf.document import Document, natural
 from shapefilter.mesh.scene import Group, affine, rotation
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
-_DRACO = "KHR_draco_mesh_compression"
 _AT_REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 
@@ -32,8 +31,11 @@ class SceneBuilder:
 
     def check_counts(self) -> None:
         """Refuse meshes that announce too much, without touching their data."""
-        meshes = self._document.tree.get("meshes", [])
-        limits.TRIANGLES.check(sum(self._size(p) for m in meshes for p in m.get("primitives", [])))
+        limits.TRIANGLES.check(self.stored_triangles())
+
+    def stored_triangles(self) -> int:
+        """How many the meshes announce, counting each once."""
+        return sum(map(self._size, self._document.primitives()))
 
     def build(self) -> Group:
         """The default scene; failing that the first, all top nodes, or all meshes."""
@@ -42,7 +44,9 @@ class SceneBuilder:
         if tree.get("scenes"):
             roots = document.item("scenes", tree.get("scene") or 0).get("nodes", [])
         elif tree.get("nodes"):
-            roots = [i for i in range(len(tree["nodes"])) if i not in self._parents]
+            levels = (node.get("extensions", {}).get("MSFT_lod", {}) for node in tree["nodes"])
+            inner = {*self._parents, *(i for coarser in levels for i in coarser.get("ids", []))}
+            roots = [i for i in range(len(tree["nodes"])) if i not in inner]
         else:
             return Group([self._mesh(i, None, None) for i in range(len(tree.get("meshes", [])))])
         return Group([self._node(natural(root), 1) for root in roots] + self._skinned)
@@ -94,8 +98,6 @@ class SceneBuilder:
         accessor = self._document.item(
             "accessors", primitive.get("indices", attributes["POSITION"])
         )
-        if _DRACO in primitive.get("extensions", {}) and "bufferView" not in accessor:
-            raise unread_extension(_DRACO)
         corners = natural(accessor["count"])
         return -(-corners // 3) if mode == _TRIANGLES else max(corners - 2, 0)
 
@@ -146,18 +148,21 @@ class SceneBuilder:
             return points
         if skin not in self._skins:
             self._skins[skin] = self._joints(skin)
-        matrices = self._skins[skin]
+        sound = np.isfinite(self._skins[skin]).all(axis=(1, 2))
+        matrices = np.where(sound[:, None, None], self._skins[skin], 0)
         moved, total = np.zeros(points.shape), np.zeros((len(points), 1))
         for i in count():
-            if f"JOINTS_{i}" not in attributes:
+            if not {f"JOINTS_{i}", f"WEIGHTS_{i}"} <= attributes.keys():
                 break
             joints, weights = (array(attributes[f"{n}_{i}"], "VEC4") for n in ("JOINTS", "WEIGHTS"))
             for joint, weight in zip(joints.T, weights.T[:, :, None], strict=True):
-                chosen = matrices[np.where(weight[:, 0] != 0, joint, 0), :3]
-                moved += weight * (
-                    np.einsum("nij,nj->ni", chosen[..., :3], points) + chosen[..., 3]
-                )
-                total += weight
+                # Exporters write NaN for a vertex with no weights, and for a joint with no size.
+                pulls = np.isfinite(weight) & (weight != 0)
+                chosen = np.where(pulls[:, 0], joint, 0)
+                share = np.where(pulls & sound[chosen, None], weight, 0)
+                by = matrices[chosen, :3]
+                moved += share * (np.einsum("nij,nj->ni", by[..., :3], points) + by[..., 3])
+                total += share
         return np.where(total != 0, moved / total, points)
 
     def _joints(self, index: int) -> np.ndarray:
@@ -177,6 +182,16 @@ class SceneBuilder:
             own = _matrix(self._document.item("nodes", index))
             self._worlds[index] = above if own is None else above @ own
         return self._worlds[index]
+
+
+class Rehearsal(SceneBuilder):
+    """Builds a scene of the announced size without its data, to find out if it is too large."""
+
+    def _posed(self, attributes: dict, shifts: list, skin: int | None) -> np.ndarray:
+        return np.empty((0, 3))
+
+    def _corners(self, primitive: dict, vertex_count: int) -> np.ndarray:
+        return np.broadcast_to(0, 3 * self._size(primitive))
 
 
 def _matrix(node: dict) -> np.ndarray | None:

@@ -30,6 +30,7 @@ class Parser:
         self._copies = copies
         self._named: dict[str, Node] = {}
         self._prototypes: dict[str, _Prototype] = {}
+        self._events: set[str] = set()  # of the prototype whose body is being parsed
         self._nodes = limits.Tally(limits.INSTANCES)
 
     def parse(self) -> list[Node]:
@@ -49,37 +50,38 @@ class Parser:
         if not tokens.is_word("ROUTE", "PROTO", "EXTERNPROTO"):
             return False
         limits.NESTING.check(depth)
-        keyword, name = tokens.value, tokens.take_name()
-        if keyword == "ROUTE":
-            while not tokens.is_word("TO"):
-                tokens.take(WORD, "TO")
-            tokens.take_name()
+        if tokens.is_word("ROUTE"):
+            tokens.pass_route()
             return True
+        keyword, name = tokens.value, tokens.take_name()
         tokens.take("[")
         defaults: dict[str, Any] = {}
+        declared = set()
         while tokens.kind != "]":
-            self._interface(defaults, depth + 1, has_values=keyword == "PROTO")
+            declared.add(self._interface(defaults, depth + 1, has_values=keyword == "PROTO"))
         tokens.advance()
         if keyword == "EXTERNPROTO":  # never fetched, so its instances are unknown nodes
             self._value(depth + 1)
             return True
-        outer = self._named, self._prototypes
+        outer = self._named, self._prototypes, self._events
         self._named, self._prototypes = {}, dict(self._prototypes)
+        self._events = declared - defaults.keys()
         tokens.take("{")
         body = self._statements("}", depth + 1)
         tokens.advance()
-        self._named, self._prototypes = outer
+        self._named, self._prototypes, self._events = outer
         # Only the first node of a prototype's body is shown.
         self._prototypes[name] = _Prototype(defaults, body[0] if body else Node("Group", {}))
         return True
 
-    def _interface(self, fields: dict[str, Any], depth: int, *, has_values: bool = True) -> None:
-        """Take one field or event that a prototype or a script declares."""
+    def _interface(self, fields: dict[str, Any], depth: int, *, has_values: bool = True) -> str:
+        """Take one field or event that a prototype or a script declares, and return its name."""
         tokens = self._tokens
         keyword = tokens.take(WORD, "a field's declaration")
         name = tokens.take_name()
         if (has_values and keyword in _FIELDS) or tokens.is_word("IS"):
             fields[name] = self._value(depth)
+        return name
 
     def _node(self, depth: int) -> Node:
         limits.NESTING.check(depth)
@@ -106,7 +108,9 @@ class Parser:
             else:
                 field = tokens.take(WORD, "a field or '}'")
                 value = self._value(depth, is_points=field == "point" and kind.startswith("Coord"))
-                if field == "children":
+                if isinstance(value, Parameter) and value.name in self._events:
+                    continue  # An event has no value of its own.
+                if field == "children" and kind not in self._prototypes:
                     children += value if isinstance(value, list) else [value]
                 else:
                     fields[field] = value

@@ -34,6 +34,9 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _NEXT_NAME = re.compile(_GAP + rb"(%s)?" % _NAME)
+_ROUTE = re.compile(
+    rb"~N~\.~N~TO~N~\.~N(?!\.)".replace(b"N", rb"""[^\0- ,#"{}\[\].]++""").replace(b"~", _GAP)
+)
 _OPENS_NODE = re.compile(_GAP + rb"\{")
 _A, _F, _X = b"afx"
 _ENDS_NUMBER = np.array([code <= SPACE or code in b',#"[]{}' for code in range(256)])
@@ -97,6 +100,17 @@ class Tokens:
         """Pass a keyword and return the name after it. Exporters start names with anything."""
         self._word_at(self.end)
         return self.take(WORD)
+
+    def pass_route(self) -> None:
+        """Pass the keyword ROUTE and its two ends."""
+        if route := _ROUTE.match(self.data, self.end):  # Blanks may stand around the dots.
+            self.end = route.end()
+            self.advance()
+            return
+        self.take_name()  # Exporters put dots in names, too.
+        while not self.is_word("TO"):
+            self.take(WORD, "TO")
+        self.take_name()
 
     def is_word(self, *words: str) -> bool:
         """Whether the current token is one of `words`."""

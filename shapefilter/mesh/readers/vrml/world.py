@@ -53,6 +53,7 @@ class World:
         self._files: dict[str, Group | None] = {os.path.realpath(source.path): None}
         self._groups: dict[Node, Group] = {}
         self._effects: dict[Node, dict[_State, _Effect]] = {}
+        self._stand_ins: dict[Node, Node] = {}
         self._bytes = limits.Tally(limits.FILE_BYTES)
         self._copies = limits.Tally(limits.COPIES)
         self._letters = limits.Tally(limits.LETTERS)
@@ -86,6 +87,8 @@ class World:
 
     def _effect(self, node: Node, state: _State, path: Path) -> _Effect:
         """A VRML 1.0 node."""
+        if "isA" in node.fields:
+            node = self._stand_in(node)
         if node.kind == "Coordinate3":
             return _Effect(_NOTHING, None, state._replace(coordinates=node))
         if node.kind == "FontStyle":
@@ -103,6 +106,13 @@ class World:
             else:
                 known[state] = _Effect(self._leaf(node, state, path), None, state)
         return known[state]
+
+    def _stand_in(self, node: Node) -> Node:
+        """A node of an unknown kind counts as the first known kind that it says it is."""
+        if node not in self._stand_ins:
+            kinds = (kind for kind in (node.kind, *node.texts("isA")) if _is_known(kind))
+            self._stand_ins[node] = Node(next(kinds, node.kind), node.fields)
+        return self._stand_ins[node]
 
     def _traverse(self, node: Node, before: _State, path: Path) -> _Effect:
         drawn, matrix, state = [], None, before
@@ -165,6 +175,13 @@ class World:
         if (group := self._files[real]) is None:
             raise RefusalError(f"Inline nodes form a loop through {quoted(path.name)}")
         return group
+
+
+def _is_known(kind: str) -> bool:
+    """Whether VRML 1.0 has this kind of node."""
+    others = ("Coordinate3", "IndexedFaceSet", "AsciiText", "WWWInline")
+    known = (*_OLD_GROUPS, *transforms.KINDS, *geometry.PRIMITIVES, *others)
+    return kind in known or bool(_NO_SURFACE.fullmatch(kind))
 
 
 def _shown(node: Node) -> list[Node]:

@@ -1,0 +1,126 @@
+"""Scenes that assimp reads for us: FBX and DAE.
+
+Its binding fails on a scene with lines, or with a name that is not UTF-8. Each format knows how to
+mend those, and assimp then gets a copy. Neither importer opens another file.
+"""
+
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shapefilter.mesh import limits
+from shapefilter.mesh.isolation import isolated
+from shapefilter.mesh.model import Polygons, RefusalError
+from shapefilter.mesh.scene import Group, Placement, assemble, placements
+from shapefilter.mesh.source import Source
+
+# How game engines name what is not the visible surface.
+_COLLIDER = re.compile(r"U(BX|CP|CX|SP)_")
+_LEVEL_OF_DETAIL = re.compile(r"(?i)(.*?)(?<![a-z])LOD_?(\d{1,2})")
+_STAND_IN = "SkeletonMaterial"  # of the sticks that assimp makes up for a scene with no mesh
+
+
+class Binding(NamedTuple):
+    """A skinned mesh lies under `matrix`, in the frame of the node named `joint`."""
+
+    joint: str
+    matrix: np.ndarray
+
+
+def read_scene(
+    data: bytearray,
+    source: Source,
+    ending: str,
+    mend: Callable[[bytearray], bytearray],
+    bindings: dict[str, Binding] | None = None,
+) -> Polygons:
+    """Every mesh in its place, with Y up. `bindings` go by the meshes' names."""
+
+    def decode(path: Path) -> Polygons:
+        return assemble(isolated(_import, str(path.absolute()), bindings or {}, work=len(data)))
+
+    # Under any other name, assimp would guess the format, and might choose one that has links.
+    if source.path.name.lower().endswith(ending):
+        try:
+            return decode(source.path)
+        except _ImportFailure:
+            pass
+    with tempfile.TemporaryDirectory(prefix="shapefilter-") as folder:
+        copy = Path(folder, "copy" + ending)
+        copy.write_bytes(mend(data))
+        return decode(copy)
+
+
+class _ImportFailure(RefusalError):
+    """A mended copy may do better."""
+
+
+def _import(path: str, bindings: dict[str, Binding]) -> list[Placement]:
+    import assimp_py
+
+    try:
+        scene = assimp_py.import_file(path, assimp_py.Process_Triangulate)
+    except (RuntimeError, ValueError, OSError) as error:
+        problem = str(error).partition(f"{path}': ")[2]
+        if "bad_alloc" in problem:
+            raise MemoryError from None
+        if "assumes triangulated" in str(error):
+            raise _ImportFailure("it has loose edges or points. Export it without them") from None
+        if not problem:
+            raise _ImportFailure("it has no faces, or is damaged") from None
+        raise _ImportFailure(f"it is truncated or damaged ({problem:.200})") from None
+    if any(material.get("NAME") == _STAND_IN for material in scene.materials):
+        raise RefusalError("it has no faces")
+    return placements(_Scene(scene, bindings).group())
+
+
+class _Scene:
+    def __init__(self, scene: Any, bindings: dict[str, Binding]) -> None:
+        self._root, self._bindings = scene.root_node, bindings
+        self._names = [mesh.name for mesh in scene.meshes]
+        self._parts = [
+            # The views end with their mesh, so they are copied.
+            Polygons(np.array(m.vertices).reshape(-1, 3), np.array(m.indices).view(np.int32))
+            if m.num_indices
+            else Group([])
+            for m in scene.meshes
+        ]
+
+    def group(self) -> Group:
+        """Without colliders and coarser levels of detail, unless there is nothing else."""
+        drawn = self._drawn(_shown)
+        return drawn if drawn.triangles else self._drawn(list)
+
+    def _drawn(self, choose: Callable[[list], list]) -> Group:
+        worlds: dict[str, np.ndarray] = {}
+        uses: list[tuple[int, np.ndarray]] = []
+        waiting = [(self._root, np.eye(4))]
+        while waiting:
+            node, above = waiting.pop()
+            worlds[node.name] = world = above @ node.transformation
+            uses += [(index, world) for index in node.mesh_indices]
+            waiting += [(child, world) for child in reversed(choose(node.children))]
+        limits.INSTANCES.check(len(uses))
+        matrices: dict[int, list[np.ndarray]] = {}
+        for index, world in uses:
+            binding = self._bindings.get(self._names[index])
+            if binding and binding.joint in worlds:
+                world = worlds[binding.joint] @ binding.matrix
+            matrices.setdefault(index, []).append(world)
+        return Group([Group([self._parts[i]], np.array(each)) for i, each in matrices.items()])
+
+
+def _shown(nodes: list) -> list:
+    """Of siblings such as rock_LOD0, rock_LOD1 and UCX_rock, the first."""
+    names = [node.name.partition("_$AssimpFbx$_")[0] for node in nodes]
+    levels = [_LEVEL_OF_DETAIL.fullmatch(name) for name in names]
+    finest = {level[1] for level in levels if level and not int(level[2])}
+    return [
+        node
+        for node, name, level in zip(nodes, names, levels, strict=True)
+        if not _COLLIDER.match(name) and not (level and int(level[2]) and level[1] in finest)
+    ]

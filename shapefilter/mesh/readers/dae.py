@@ -1,0 +1,79 @@
+"""COLLADA, through assimp. What that would drop or misplace in silence is seen to here."""
+
+import re
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from shapefilter.mesh.model import Polygons, RefusalError, quoted
+from shapefilter.mesh.readers.assimp import Binding, read_scene
+from shapefilter.mesh.readers.markup import xml_tree
+from shapefilter.mesh.source import Source, as_text
+
+_OUTSIDE = re.compile(rb"""<instance_node\s[^<>]*?url\s*=\s*["']([^#"'<>][^"'<>]*)""")
+_LINES = re.compile(rb"<(lines|linestrips)\b[^<>]*+(?<!/)>(?:[^<]++|<(?!/?line))*+</\1\s*>")
+
+
+def read(data: bytearray, source: Source) -> Polygons:
+    """Read every mesh of the scene, in metres. Skinned meshes are in their bind pose."""
+    data = as_text(data)
+    if b"<COLLADA" not in data:
+        raise RefusalError("it has no COLLADA element")
+    if b"<instance_node" in data and (link := _OUTSIDE.search(data)):
+        raise RefusalError(
+            f"it has parts in other files, such as {quoted(link[1])}. Export it whole"
+        )
+    if b"</polygons>" in data and b"</ph>" in data:
+        raise RefusalError("it has polygons with holes, which are not read. Export it as triangles")
+    try:
+        bindings = _bindings(data) if b"<instance_controller" in data else {}
+    except ValueError as error:
+        raise RefusalError(f"it is damaged: a skin has a bad matrix ({error!s:.200})") from None
+    return read_scene(data, source, ".dae", _mended, bindings)
+
+
+def _mended(data: bytearray) -> bytearray:
+    """In UTF-8, and without lines."""
+    return bytearray(_LINES.sub(b"", data).decode(errors="replace").encode())
+
+
+def _bindings(data: bytearray) -> dict[str, Binding]:
+    """assimp leaves out a skin's bind shape matrix. Each skin is hung from its topmost joint."""
+    controllers = _library(data, "controllers")
+    depths: dict[str, tuple[int, str]] = {}  # by each name that a skin may use for a node
+    waiting = [(scene, 0) for scene in _library(data, "visual_scenes")]
+    while waiting:
+        node, depth = waiting.pop()
+        known_as = node.get("id") or node.get("sid") or node.get("name", "")
+        for name in filter(None, (node.get("sid"), known_as)):
+            depths.setdefault(name, (depth, known_as))
+        waiting += [(child, depth + 1) for child in reversed(node.findall("node"))]
+    bases = {f"#{c.get('id')}": m.get("source", "") for c in controllers for m in c.iter("morph")}
+    bindings = {}
+    for skin in controllers.iter("skin"):
+        joints = _input(skin, "JOINT")
+        inverses = np.array(_input(skin, "INV_BIND_MATRIX"), float).reshape(-1, 4, 4)
+        shape = np.array(skin.findtext("bind_shape_matrix", "").split() or np.eye(4), float)
+        found = [
+            (*depths[name], i) for i, name in enumerate(joints[: len(inverses)]) if name in depths
+        ]
+        if found:
+            _, joint, i = min(found)
+            mesh = bases.get(skin.get("source", ""), skin.get("source", ""))
+            bindings[mesh[1:]] = Binding(joint, inverses[i] @ shape.reshape(4, 4))
+    return bindings
+
+
+def _library(data: bytearray, kind: str) -> Element:
+    """Parsed alone, since most of a file is numbers that only assimp needs."""
+    start, end = data.find(f"<library_{kind}".encode()), f"</library_{kind}>".encode()
+    stop = data.find(end, start)
+    return xml_tree(data[start : stop + len(end)], "its scene") if stop > 0 else Element(kind)
+
+
+def _input(skin: Element, meaning: str) -> list[str]:
+    """The words of the array that a skin's joints take for this `meaning`."""
+    links = {link.get("source") for link in skin.iterfind(f"joints/input[@semantic='{meaning}']")}
+    sources = (source for source in skin.findall("source") if f"#{source.get('id')}" in links)
+    arrays = (child for source in sources for child in source if child.tag.endswith("_array"))
+    return next(((array.text or "").split() for array in arrays), [])
