@@ -21,7 +21,7 @@ from shapefilter.collection.stamps import Disk
 from shapefilter.collection.workers import DIED
 from shapefilter.errors import ShapefilterError
 from shapefilter.mesh import MeshFile
-from shapefilter.mesh.revisions import REVISION
+from shapefilter.mesh.revisions import REVISION, may_be_misread
 from shapefilter.storage.cache import CacheDir, cache_folder
 
 FOLDER = "shapefilter-indexes"
@@ -187,8 +187,9 @@ class Store:
             for i, file, place in files:
                 stamp, key, indexed = entries.get(place, ("", None, False))
                 wanted[i] = bool(index or indexed or place.startswith(folders))
-                current = key and indexed == wanted[i] and stamp.startswith(REVISED)
-                if current and disk.matches(file, stamp.removeprefix(REVISED)):
+                if not stamp.startswith(REVISED) and may_be_misread(file.path):
+                    continue
+                if key and indexed == wanted[i] and disk.matches(file, stamp.removeprefix(REVISED)):
                     keys[i] = key
         return keys, wanted
 

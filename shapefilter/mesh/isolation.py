@@ -4,6 +4,7 @@ A child serves one call at a time and is kept for the next. It is a plain subpro
 worker of loky or Dask may start too, and it imports nothing of the user's program.
 """
 
+import atexit
 import os
 import pickle
 import subprocess
@@ -126,6 +127,12 @@ def _disown() -> None:
         child.close_pipes()
         child.process.returncode = 0
     _pool = _Pool()
+
+
+@atexit.register
+def _end_idle_children() -> None:
+    while child := _pool.take():
+        child.end()
 
 
 _pool = _Pool()

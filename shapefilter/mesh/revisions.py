@@ -19,6 +19,11 @@ _OBJ_LETTERS = b"oOlLpPrR\\"  # Each such line has one, and vertices and faces h
 _LINE_END = re.compile(rb"[\r\n]|\Z")
 
 
+def may_be_misread(path: str) -> bool:
+    """Whether `misread_before` can hold for a file of this name."""
+    return READERS.get(extension(path)) in ("gltf", "obj", "vrml")
+
+
 def misread_before(files: Sequence[Path]) -> int | None:
     """The first revision that reads a mesh file and its companions aright, unless all did."""
     reader = READERS.get(extension(files[0]))

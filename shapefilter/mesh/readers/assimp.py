@@ -25,9 +25,9 @@ _STAND_IN = "SkeletonMaterial"  # of the sticks that assimp makes up for a scene
 
 
 class Binding(NamedTuple):
-    """A skinned mesh lies under `matrix`, in the frame of the node named `joint`."""
+    """A skinned mesh lies under `matrix`, in the frame of the node named `joint`, or its own."""
 
-    joint: str
+    joint: str | None
     matrix: np.ndarray
 
 
@@ -96,7 +96,7 @@ class _Scene:
         return drawn if drawn.triangles else self._drawn(list)
 
     def _drawn(self, choose: Callable[[list], list]) -> Group:
-        worlds: dict[str, np.ndarray] = {}
+        worlds: dict[str | None, np.ndarray] = {}
         uses: list[tuple[int, np.ndarray]] = []
         waiting = [(self._root, np.eye(4))]
         while waiting:
@@ -107,9 +107,8 @@ class _Scene:
         limits.INSTANCES.check(len(uses))
         matrices: dict[int, list[np.ndarray]] = {}
         for index, world in uses:
-            binding = self._bindings.get(self._names[index])
-            if binding and binding.joint in worlds:
-                world = worlds[binding.joint] @ binding.matrix
+            if binding := self._bindings.get(self._names[index]):
+                world = worlds.get(binding.joint, world) @ binding.matrix
             matrices.setdefault(index, []).append(world)
         return Group([Group([self._parts[i]], np.array(each)) for i, each in matrices.items()])
 

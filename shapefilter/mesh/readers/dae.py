@@ -38,7 +38,10 @@ def _mended(data: bytearray) -> bytearray:
 
 
 def _bindings(data: bytearray) -> dict[str, Binding]:
-    """assimp leaves out a skin's bind shape matrix. Each skin is hung from its topmost joint."""
+    """assimp leaves out a skin's bind shape matrix. Each skin is hung from its topmost joint.
+
+    Blender departs from the standard, and gives that matrix in the frame of the mesh's own node.
+    """
     controllers = _library(data, "controllers")
     depths: dict[str, tuple[int, str]] = {}  # by each name that a skin may use for a node
     waiting = [(scene, 0) for scene in _library(data, "visual_scenes")]
@@ -49,7 +52,7 @@ def _bindings(data: bytearray) -> dict[str, Binding]:
             depths.setdefault(name, (depth, known_as))
         waiting += [(child, depth + 1) for child in reversed(node.findall("node"))]
     bases = {f"#{c.get('id')}": m.get("source", "") for c in controllers for m in c.iter("morph")}
-    bindings = {}
+    bindings, by_blender = {}, b"<authoring_tool>Blender" in data[:4096]
     for skin in controllers.iter("skin"):
         joints = _input(skin, "JOINT")
         inverses = np.array(_input(skin, "INV_BIND_MATRIX"), float).reshape(-1, 4, 4)
@@ -57,10 +60,11 @@ def _bindings(data: bytearray) -> dict[str, Binding]:
         found = [
             (*depths[name], i) for i, name in enumerate(joints[: len(inverses)]) if name in depths
         ]
-        if found:
+        mesh = bases.get(skin.get("source", ""), skin.get("source", ""))[1:]
+        bindings[mesh] = Binding(None, shape.reshape(4, 4))
+        if found and not by_blender:
             _, joint, i = min(found)
-            mesh = bases.get(skin.get("source", ""), skin.get("source", ""))
-            bindings[mesh[1:]] = Binding(joint, inverses[i] @ shape.reshape(4, 4))
+            bindings[mesh] = Binding(joint, inverses[i] @ bindings[mesh].matrix)
     return bindings
 
 

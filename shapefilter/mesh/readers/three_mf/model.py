@@ -33,12 +33,15 @@ def _code(name: str) -> int:
 
 # Elements of extensions that give an object a surface which its mesh lacks.
 UNREAD = ("beamlattice", "booleanshape", "displacementmesh", "levelset", "mirrormesh")
+NOTES = ("metadata", "setting")
 _KEPT = np.array(
-    [_code(name) for name in ("model", "object", "mesh", "component", "item", "metadata", *UNREAD)]
+    [_code(name) for name in ("model", "object", "mesh", "component", "item", *NOTES, *UNREAD)]
 )
 _VERTEX, _TRIANGLE, _MESH, _X, _V1 = map(_code, ("vertex", "triangle", "mesh", "x", "v1"))
 _OPEN, _CLOSE, _SLASH, _COLON, _EQUALS = b"<>/:="
 _BANG, _QUESTION, _BRACKET, _END_BRACKET = b"!?[]"
+# Of a note's text only a flag matters, so a description may be malformed.
+_IN_FLAG = np.array([bytes([code]).isalnum() or bytes([code]).isspace() for code in range(256)])
 _DONE, _BAD_COORDINATE, _BAD_INDEX, _FULL = range(4)
 _SHORTEST_VERTEX, _SHORTEST_TRIANGLE = len("<vertex>"), len('<triangle v1="0"v2="0"v3="0">')
 _HUGE_INDEX = 2**31 - 1
@@ -127,7 +130,7 @@ def _scan(
 ) -> tuple[int, int, int, int, int]:
     """Returns why and where it stopped, and the numbers of vertices, faces and tags.
 
-    A row of `tags` has where a kept tag starts, where the text after it ends, its code if it is a
+    A row of `tags` has where a kept tag starts, where the words after it end, its code if it is a
     start tag, and the numbers of vertices and faces before it. A missing coordinate is NaN.
     """
     size = len(text) - MARK_SIZE
@@ -175,7 +178,8 @@ def _scan(
                 return _BAD_INDEX, at, count, done, used
             done += 1
         elif tag in kept:
-            while at < size and byte(text, at) != _OPEN:
+            at += 1
+            while at < size and _IN_FLAG[byte(text, at)]:
                 at += 1
             tags[used, 0], tags[used, 1], tags[used, 2] = start, at, 0 if closes else tag
             tags[used, 3], tags[used, 4] = count, done

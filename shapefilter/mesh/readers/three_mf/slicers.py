@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from shapefilter.mesh.model import Polygons
+from shapefilter.mesh.readers.three_mf.model import NOTES
 from shapefilter.mesh.readers.three_mf.package import Package
 
 _BAMBU = "metadata/model_settings.config"  # also Orca's and those of its forks
@@ -17,9 +18,10 @@ _SUPPORTS = ("support", "solidsupport")
 def is_helper(element: Element) -> bool:
     """Whether an object or an item says so itself, as the standard or as Cura does."""
     return element.get("type") in _SUPPORTS or any(
-        setting.get("name", "").rpartition(":")[2] in _CURA_HELPERS
-        and (setting.text or "").strip().lower() in ("true", "1")
-        for setting in element.findall("metadata")
+        note.get("name", note.get("key", "")).rpartition(":")[2] in _CURA_HELPERS
+        and (note.text or "").strip().lower() in ("true", "1")
+        for note in element
+        if note.tag in NOTES
     )
 
 
@@ -48,9 +50,11 @@ class Settings:
 
     def solid_faces(self, number: str, mesh: Polygons) -> Polygons:
         """PrusaSlicer joins an object's volumes in one mesh, each as a range of its triangles."""
+        if number not in self._volumes:
+            return mesh
         faces = mesh.corners.reshape(-1, 3)
         steps = np.zeros(len(faces) + 1, np.int32)
-        for volume in self._volumes.get(number, []):
+        for volume in self._volumes[number]:
             notes = {note.get("key"): note.get("value") for note in volume.findall("metadata")}
             if notes.get("volume_type", "ModelPart") != "ModelPart" or notes.get("modifier") == "1":
                 first, last = int(volume.attrib["firstid"]), int(volume.attrib["lastid"])
