@@ -5,7 +5,8 @@
 
 Bare decoding opens the file and makes the library's one call, with the same settings. It neither
 places the parts nor cleans them. The files are tori, with normals and texture coordinates except in
-`.drc`. With folders, their files are timed instead. CPU time includes the child process (Linux).
+`.drc`. Each folder's meshes are written in every format too. CPU time includes the child process,
+but not its start (Linux).
 """
 
 import argparse
@@ -13,7 +14,7 @@ import json
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import assimp_py
@@ -26,7 +27,7 @@ import trimesh
 from reading import best_time, torus
 from threadpoolctl import threadpool_limits
 
-from shapefilter.mesh import MeshError, find_meshes, load_mesh
+from shapefilter.mesh import find_meshes, load_mesh
 from shapefilter.mesh.formats import extension
 from shapefilter.mesh.readers.step import TESSELLATION
 
@@ -34,25 +35,31 @@ sys.path.append(str(ROOT := Path(__file__).parent.parent))
 from tests.mesh import packers
 
 PASSES = 5
+KINDS = {
+    **{"draco.glb": "Draco GLB", "drc": "`.drc`", "meshopt.glb": "meshopt GLB"},
+    **{"fbx": "FBX", "dae": "DAE"},
+}
 STEP_FILE = ROOT / "tests/mesh/files/exported/bracket.step"
 
 
-def samples(faces: int) -> dict[str, bytes]:
-    mesh = torus(faces)
-    vertices, triangles, normals = (
-        np.array(a) for a in (mesh.vertices, mesh.faces, mesh.vertex_normals)
-    )
-    uv = vertices[:, :2] / 3 + 0.5
+def samples(mesh: trimesh.Trimesh) -> dict[str, bytes]:
+    """Each scene turns its mesh, as most exported ones do."""
+    vertices, triangles, normals = map(np.array, (mesh.vertices, mesh.faces, mesh.vertex_normals))
+    uv = (vertices - vertices.min(axis=0))[:, :2] / np.ptp(vertices)
     bits = {"normal_quantization_bits": 10, "tex_coord_quantization_bits": 12}
     stream = packers.drc(vertices, triangles, normals=normals, tex_coord=uv, **bits)
     position = {"POSITION": DracoPy.decode(stream).get_attribute_by_type(0)["unique_id"]}
-    layers = {"POSITION": vertices, "NORMAL": normals, "TEXCOORD_0": uv}
+    draco = packers.draco_gltf(stream, len(vertices), len(triangles), position)
+    packed = packers.meshopt_gltf(triangles, POSITION=vertices, NORMAL=normals, TEXCOORD_0=uv)
+    for file in (draco, packed):
+        file.tree["nodes"][0]["rotation"] = [0.6, 0, 0, 0.8]
+    z_up = "<up_axis>Z_UP</up_axis>"
     return {
         "drc": packers.drc(vertices, triangles),
-        "draco.glb": packers.draco_gltf(stream, len(vertices), len(triangles), position).glb(),
-        "meshopt.glb": packers.meshopt_gltf(triangles, **layers).glb(),
-        "fbx": packers.fbx(vertices, triangles, Normals=normals, UV=uv),
-        "dae": packers.dae(vertices, triangles, NORMAL=normals, TEXCOORD=uv).encode(),
+        "draco.glb": draco.glb(),
+        "meshopt.glb": packed.glb(),
+        "fbx": packers.fbx(vertices, triangles, turn=(90, 0, 0), Normals=normals, UV=uv),
+        "dae": packers.dae(vertices, triangles, asset=z_up, NORMAL=normals, TEXCOORD=uv).encode(),
     }
 
 
@@ -112,27 +119,27 @@ def compare(name: str, paths: list[Path]) -> None:
     print(f"| {name} | {ours[0]:.2f} | {theirs[0]:.2f} | {cpu:.2f}x | {wall:.2f}x |", flush=True)
 
 
-def both_read(path: Path) -> bool:
-    try:
-        return bool(load_mesh(path) and bare(path))
-    except (MeshError, RuntimeError, ValueError):
-        return False
+def written(folder: Path, ending: str, contents: Iterable[bytes]) -> list[Path]:
+    paths = []
+    for i, data in enumerate(contents):
+        paths.append(folder / f"{i}.{ending}")
+        paths[-1].write_bytes(data)
+    return paths
 
 
 def libraries(scratch: Path, sizes: list[int], count: int, folders: list[Path]) -> None:
-    print("| Files | shapefilter, CPU ms a file | Bare | Ratio | Ratio of wall times |")
-    print("|---|---:|---:|---:|---:|")
+    print("| Format | Meshes | shapefilter, CPU ms a file | Bare | Ratio | In wall time |")
+    print("|---|---|---:|---:|---:|---:|")
+    sets = {f"{faces:,} faces": [samples(torus(faces))] * count for faces in sizes}
     for folder in folders:
-        paths = list(filter(both_read, (Path(file.path) for file in find_meshes(folder))))
-        compare(f"`{folder.name}`, {len(paths)} files", paths)
-    if folders:
-        return
-    kinds = [(f"{end}, {n:,} faces", end, data) for n in sizes for end, data in samples(n).items()]
-    for name, ending, data in [*kinds, ("step, a bracket", "step", STEP_FILE.read_bytes())]:
-        paths = [scratch / f"{i}.{ending}" for i in range(count)]
-        for path in paths:
-            path.write_bytes(data)
-        compare(name, paths)
+        files = find_meshes(folder)
+        meshes = [load_mesh(files[i * len(files) // count].path) for i in range(count)]
+        name = f"`{folder.name}`, {np.mean([len(m.faces) for m in meshes]):,.0f} faces"
+        sets[name] = [samples(trimesh.Trimesh(m.vertices, m.faces, process=False)) for m in meshes]
+    for ending, kind in KINDS.items():
+        for name, each in sets.items():
+            compare(f"{kind} | {name}", written(scratch, ending, (one[ending] for one in each)))
+    compare("STEP | A bracket", written(scratch, "step", [STEP_FILE.read_bytes()] * count))
 
 
 def three_mf(scratch: Path, sizes: list[int]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from shapefilter.jit import compiled
 from shapefilter.mesh import limits
-from shapefilter.mesh.corners import checked_corners, triangle_count
+from shapefilter.mesh.corners import checked_corners, plain, triangle_count
 from shapefilter.mesh.model import Mesh, Polygons, RefusalError
 
 # Vertices in one cell of a grid this fine, relative to the mesh, are one vertex. That closes the
@@ -26,27 +26,25 @@ def clean(polygons: Polygons) -> Mesh:
         raise RefusalError(f"it has {count:,} points but no faces" if count else "it has no faces")
     limits.VERTICES.check(len(polygons.vertices))
     limits.TRIANGLES.check(triangle_count(polygons))
-    vertices = _plain(polygons.vertices, np.float64)
-    corners = _plain(checked_corners(polygons.corners, len(vertices)), np.int32)
-    corners = _weld(vertices, corners).take(corners)
+    vertices = plain(polygons.vertices, np.float64)
+    corners = plain(checked_corners(polygons.corners, len(vertices)), np.int32)
+    corners = _renumbered(corners, _weld(vertices, corners))
     if polygons.sizes is not None and (polygons.sizes != 3).any():
         from shapefilter.mesh.triangulate import triangulate
 
         # A polygon and its reverse could be cut along different diagonals, so repeats go first.
         sizes = polygons.sizes.astype(np.int32)
         corners = triangulate(vertices, *_distinct_faces(corners, sizes))
-    corners, _ = _distinct_faces(corners, np.full(len(corners) // 3, 3, np.int32))
+    corners = _distinct_triangles(corners)
     if not _has_area(vertices, corners):
         raise RefusalError("its faces have no area: each lies on a line or a point")
     used = _used(corners, len(vertices))
     if not used.all():
-        corners = (np.cumsum(used, dtype=np.int32) - 1).take(corners)
-    return Mesh(vertices.compress(used, axis=0), corners.reshape(-1, 3))
-
-
-def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
-    """The one kind of array that the loops are compiled for."""
-    return np.require(array, dtype, ["C", "A", "W", "E"])
+        corners = _renumbered(corners, np.cumsum(used, dtype=np.int32) - 1)
+        vertices = vertices.compress(used, axis=0)
+    elif np.may_share_memory(vertices, polygons.vertices):
+        vertices = vertices.copy()
+    return Mesh(vertices, corners.reshape(-1, 3))
 
 
 def _used(corners: np.ndarray, count: int) -> np.ndarray:
@@ -81,6 +79,16 @@ def _distinct_faces(corners: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray,
     return corners[:end], sizes[:faces]
 
 
+def _distinct_triangles(corners: np.ndarray) -> np.ndarray:
+    """As `_distinct_faces`, and quicker."""
+    keys = np.empty(len(corners) // 3, np.uint64)
+    _triangle_keys(corners, keys)
+    first = _first_alike(keys)
+    if _all_first(keys, first):
+        return corners
+    return corners[: _keep_first(corners, np.full(len(keys), 3, np.int32), keys, first)[1]]
+
+
 def _first_alike(keys: np.ndarray) -> np.ndarray:
     """For each key, the position where it first occurs."""
     table = np.zeros(1 << (2 * len(keys)).bit_length(), np.int32)
@@ -100,7 +108,15 @@ def _mix(value: np.uint64) -> np.uint64:
 @compiled
 def _mark(corners: np.ndarray, used: np.ndarray) -> None:
     for i in range(len(corners)):
-        used[corners[i]] = True
+        used[np.uint32(corners[i])] = True
+
+
+@compiled
+def _renumbered(corners: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    result = np.empty_like(corners)
+    for i in range(len(corners)):
+        result[i] = numbers[np.uint32(corners[i])]
+    return result
 
 
 @compiled
@@ -149,13 +165,31 @@ def _face_keys(corners: np.ndarray, sizes: np.ndarray, keys: np.ndarray) -> None
 
 
 @compiled
+def _triangle_keys(corners: np.ndarray, keys: np.ndarray) -> None:
+    """Fingerprint each triangle by its sorted corners. A repeated corner gives zero."""
+    for face in range(len(keys)):
+        a, b, c = corners[3 * face], corners[3 * face + 1], corners[3 * face + 2]
+        low, high = np.int64(min(a, b, c)), np.int64(max(a, b, c))
+        key = _mix(_mix(np.uint64((low << 32) | high)) + np.uint64(a ^ b ^ c))
+        keys[face] = key * np.uint64((a != b) & (b != c) & (a != c))
+
+
+@compiled
+def _all_first(keys: np.ndarray, first: np.ndarray) -> bool:
+    all_first = True
+    for i in range(len(keys)):
+        all_first &= (first[i] == i) & (keys[i] != 0)
+    return all_first
+
+
+@compiled
 def _look_up(keys: np.ndarray, table: np.ndarray, first: np.ndarray) -> None:
     """Open addressing. `table` holds positions plus one, and is never more than half full."""
-    mask = len(table) - 1
+    mask = np.uint64(len(table) - 1)
     for i in range(len(keys)):
-        slot = np.int64(keys[i]) & mask
-        while table[slot] and keys[table[slot] - 1] != keys[i]:
-            slot = (slot + 1) & mask
+        slot = keys[i] & mask
+        while table[slot] and keys[np.uint32(table[slot] - 1)] != keys[i]:
+            slot = (slot + np.uint64(1)) & mask
         if not table[slot]:
             table[slot] = i + 1
         first[i] = table[slot] - 1

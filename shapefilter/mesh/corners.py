@@ -23,6 +23,12 @@ def checked_corners(corners: np.ndarray, vertex_count: int, first: int = 0) -> n
     return whole
 
 
+def plain(array: np.ndarray, dtype: type) -> np.ndarray:
+    """The one kind of array that the loops are compiled for."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.behaved else array.copy()
+
+
 def triangle_count(polygons: Polygons) -> int:
     """How many triangles the faces make. A face of under three corners counts as one."""
     if polygons.sizes is None:

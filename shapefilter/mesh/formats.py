@@ -1,6 +1,7 @@
 """Which file names may hold a shape, and which reader takes each."""
 
 import os
+import sys
 from importlib.util import find_spec
 
 from shapefilter.errors import extra_advice
@@ -24,6 +25,7 @@ READERS = {
     "wrz": "vrml",
 }
 _EXTRA_LIBRARIES = {"dae": "assimp_py", "fbx": "assimp_py", "step": "cascadio"}
+_installed: set[str] = set()
 
 _OTHER_MODELS = (
     *("3dm", "3ds", "3dxml", "abc", "amf", "b3d", "b3dm", "blend", "brep", "c4d", "catpart"),
@@ -73,9 +75,18 @@ def refusal_by_name(path: str | os.PathLike) -> str | None:
     if ending not in READERS:
         return f"a mesh file's name must end in one of: .{', .'.join(READERS)}"
     reader = READERS[ending]
-    if reader in _EXTRA_LIBRARIES and not find_spec(_EXTRA_LIBRARIES[reader]):
+    if reader in _EXTRA_LIBRARIES and not _is_installed(_EXTRA_LIBRARIES[reader]):
         return f"{reader.upper()} needs {extra_advice('formats')}"
     return None
+
+
+def _is_installed(library: str) -> bool:
+    """Only a find is remembered, since an extra may be installed while a notebook runs."""
+    if library in _installed and library not in sys.modules:
+        return True
+    if found := find_spec(library):
+        _installed.add(library)
+    return bool(found)
 
 
 def may_have_companions(path: str | os.PathLike) -> bool:

@@ -22,6 +22,12 @@ Result = TypeVar("Result")
 
 _IDLE_SECONDS = 60
 _WATCH_SECONDS = 0.25
+# glibc keeps what one file has freed for the next, which is far quicker than taking new pages.
+_SETTINGS = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 _START = "import sys; sys.path[:] = sys.argv[1:]; from shapefilter.mesh.child import serve; serve()"
 
 
@@ -50,7 +56,7 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | _SETTINGS,
             start_new_session=True,  # Ctrl-C is for the parent.
         )
         self._deadline = time.monotonic() + _IDLE_SECONDS

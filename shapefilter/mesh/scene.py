@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapefilter.mesh import limits
-from shapefilter.mesh.corners import checked_corners, triangle_count
+from shapefilter.mesh.corners import triangle_count
 from shapefilter.mesh.model import Polygons
 
 _IDENTITY = np.eye(3)
@@ -33,30 +33,6 @@ class Group:
         self.triangles: int = copies * (own + sum(group.triangles for group in self.groups))
         limits.INSTANCES.check(self.nodes)
         limits.TRIANGLES.check(self.triangles)
-
-
-def flatten(scene: Group) -> Polygons:
-    """Every instance of every part, in the scene's coordinates."""
-    return assemble(placements(scene))
-
-
-def assemble(placed: list[Placement]) -> Polygons:
-    """Each part under each of its matrices."""
-    vertices, corners, sizes = [np.empty((0, 3))], [np.empty(0, np.int32)], [np.empty(0, np.int32)]
-    count = 0
-    for part, matrices in placed:
-        points, indices = part.vertices, checked_corners(part.corners, len(part.vertices))
-        if len(points) > len(indices):  # a small part of a large shared list of points
-            points, indices = points[indices], np.arange(len(indices), dtype=np.int32)
-        moved = points @ matrices[:, :3, :3].transpose(0, 2, 1)
-        moved += matrices[:, None, :3, 3]
-        vertices.append(moved.reshape(-1, 3))
-        firsts = count + len(points) * np.arange(len(matrices), dtype=np.int32)
-        corners.append((firsts[:, None] + indices).ravel())
-        own = np.full(len(indices) // 3, 3, np.int32) if part.sizes is None else part.sizes
-        sizes.append(np.tile(own, len(matrices)))
-        count += len(vertices[-1])
-    return Polygons(np.concatenate(vertices), np.concatenate(corners), np.concatenate(sizes))
 
 
 def placements(scene: Group) -> list[Placement]:

@@ -117,38 +117,32 @@ def dae(vertices, faces, scene=None, libraries="", asset="", inside="", **layers
         f'<polylist count="{len(faces)}"><input semantic="VERTEX" source="#v" offset="0"/>{inputs}'
         f"<vcount>{words(map(len, faces))}</vcount><p>{words(map(words, faces))}</p></polylist>"
         f"{inside}</mesh></geometry></library_geometries>{libraries}"
-        f'<library_visual_scenes><visual_scene id="s">{scene}</visual_scene></library_visual_scenes>'
-        '<scene><instance_visual_scene url="#s"/></scene></COLLADA>'
+        f'<library_visual_scenes><visual_scene id="s">{scene}</visual_scene>'
+        '</library_visual_scenes><scene><instance_visual_scene url="#s"/></scene></COLLADA>'
     )
 
 
-def fbx(vertices, faces, name=b"box", version=7400, more=(), links=(), **layers):
+def fbx(vertices, faces, name=b"box", version=7400, turn=(0, 0, 0), more=(), links=(), **layers):
     """Binary, with one geometry, 10, in one model, 20. A record is (name, values, *children)."""
     corners = np.array([i for face in faces for i in (*face[:-1], ~face[-1])], "<i4")
     geometry = [("Vertices", [np.asarray(vertices, "<f8")]), ("PolygonVertexIndex", [corners])]
-    layer = []
+    zero, layer = [np.int32(0)], []
     for kind, rows in layers.items():
         values = np.asarray(rows, "<f8")[np.where(corners < 0, ~corners, corners)]
         notes = [("MappingInformationType", [b"ByPolygonVertex"])]
         notes += [("ReferenceInformationType", [b"Direct"])]
         element = f"LayerElement{kind.removesuffix('s')}"
-        geometry.append((element, [np.int32(0)], *notes, (kind, [values])))
-        layer.append(
-            ("LayerElement", [], ("Type", [element.encode()]), ("TypedIndex", [np.int32(0)]))
-        )
+        geometry.append((element, zero, *notes, (kind, [values])))
+        layer.append(("LayerElement", [], ("Type", [element.encode()]), ("TypedIndex", zero)))
+    geometry.append(("Layer", zero, ("Version", zero), *layer))
+    rotation = ("P", [b"Lcl Rotation", b"Lcl Rotation", b"", b"A", *map(float, turn)])
+    objects = [
+        ("Geometry", [10, b"g\0\1Geometry", b"Mesh"], *geometry),
+        ("Model", [20, name + b"\0\1Model", b"Mesh"], ("Properties70", [], rotation)),
+    ]
     records = [
         ("FBXHeaderExtension", [], ("FBXVersion", [np.int32(version)])),
-        (
-            *("Objects", []),
-            (
-                "Geometry",
-                [10, b"g\0\1Geometry", b"Mesh"],
-                *geometry,
-                ("Layer", [np.int32(0)], *layer, ("Version", [np.int32(100)])),
-            ),
-            ("Model", [20, name + b"\0\1Model", b"Mesh"], ("Version", [np.int32(232)])),
-            *more,
-        ),
+        ("Objects", [], *objects, *more),
         ("Connections", [], *(("C", [b"OO", *link]) for link in [(20, 0), (10, 20), *links])),
     ]
     header = struct.Struct("<3QB" if version >= 7500 else "<3IB")
@@ -170,6 +164,8 @@ def fbx(vertices, faces, name=b"box", version=7400, more=(), links=(), **layers)
 def _fbx_value(value):
     if isinstance(value, bytes):
         return b"S" + struct.pack("<I", len(value)) + value
+    if isinstance(value, float):
+        return struct.pack("<cd", b"D", value)
     if isinstance(value, np.ndarray):
         packed, kind = zlib.compress(value.tobytes(), 1), b"d" if value.dtype.kind == "f" else b"i"
         return kind + struct.pack("<3I", value.size, 1, len(packed)) + packed

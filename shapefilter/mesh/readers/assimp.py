@@ -1,9 +1,6 @@
-"""Scenes that assimp reads for us: FBX and DAE.
+"""Scenes that assimp reads for us: FBX and DAE. Neither of its importers opens another file."""
 
-Its binding fails on a scene with lines, or with a name that is not UTF-8. Each format knows how to
-mend those, and assimp then gets a copy. Neither importer opens another file.
-"""
-
+import os
 import re
 import tempfile
 from collections.abc import Callable
@@ -15,8 +12,7 @@ import numpy as np
 from shapefilter.mesh import limits
 from shapefilter.mesh.isolation import isolated
 from shapefilter.mesh.model import Polygons, RefusalError
-from shapefilter.mesh.scene import Group, Placement, assemble, placements
-from shapefilter.mesh.source import Source
+from shapefilter.mesh.scene import Group, Placement, placements
 
 # How game engines name what is not the visible surface.
 _COLLIDER = re.compile(r"U(BX|CP|CX|SP)_")
@@ -31,32 +27,27 @@ class Binding(NamedTuple):
     matrix: np.ndarray
 
 
-def read_scene(
-    data: bytearray,
-    source: Source,
-    ending: str,
-    mend: Callable[[bytearray], bytearray],
-    bindings: dict[str, Binding] | None = None,
+def read_file(path: str, work: int, bindings: dict[str, Binding]) -> Polygons:
+    """Every mesh in its place, with Y up. `bindings` go by the meshes' names.
+
+    The name must end as the format's do. Otherwise assimp guesses, maybe a format that has links.
+    """
+    from shapefilter.mesh.assemble import assemble  # The child has no need of Numba.
+
+    return assemble(isolated(_import, path, bindings, work=work))
+
+
+def read_copy(
+    data: bytes | bytearray, ending: str, work: int, bindings: dict[str, Binding] | None = None
 ) -> Polygons:
-    """Every mesh in its place, with Y up. `bindings` go by the meshes' names."""
-
-    def decode(path: Path) -> Polygons:
-        return assemble(isolated(_import, str(path.absolute()), bindings or {}, work=len(data)))
-
-    # Under any other name, assimp would guess the format, and might choose one that has links.
-    if source.path.name.lower().endswith(ending):
-        try:
-            return decode(source.path)
-        except _ImportFailure:
-            pass
-    with tempfile.TemporaryDirectory(prefix="shapefilter-") as folder:
-        copy = Path(folder, "copy" + ending)
-        copy.write_bytes(mend(data))
-        return decode(copy)
-
-
-class _ImportFailure(RefusalError):
-    """A mended copy may do better."""
+    """The binding takes only paths, so `data` goes through a temporary file."""
+    handle, path = tempfile.mkstemp(ending, "shapefilter-")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(data)
+        return read_file(path, work, bindings or {})
+    finally:
+        Path(path).unlink()
 
 
 def _import(path: str, bindings: dict[str, Binding]) -> list[Placement]:
@@ -69,10 +60,10 @@ def _import(path: str, bindings: dict[str, Binding]) -> list[Placement]:
         if "bad_alloc" in problem:
             raise MemoryError from None
         if "assumes triangulated" in str(error):
-            raise _ImportFailure("it has loose edges or points. Export it without them") from None
+            raise RefusalError("it has loose edges or points. Export it without them") from None
         if not problem:
-            raise _ImportFailure("it has no faces, or is damaged") from None
-        raise _ImportFailure(f"it is truncated or damaged ({problem:.200})") from None
+            raise RefusalError("it has no faces, or is damaged") from None
+        raise RefusalError(f"it is truncated or damaged ({problem:.200})") from None
     if any(material.get("NAME") == _STAND_IN for material in scene.materials):
         raise RefusalError("it has no faces")
     return placements(_Scene(scene, bindings).group())

@@ -6,10 +6,11 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from shapefilter.mesh.model import Polygons, RefusalError, quoted
-from shapefilter.mesh.readers.assimp import Binding, read_scene
+from shapefilter.mesh.readers.assimp import Binding, read_copy, read_file
 from shapefilter.mesh.readers.markup import xml_tree
 from shapefilter.mesh.source import Source, as_text
 
+_TAG_BYTES = 16
 _OUTSIDE = re.compile(rb"""<instance_node\s[^<>]*?url\s*=\s*["']([^#"'<>][^"'<>]*)""")
 _LINES = re.compile(rb"<(lines|linestrips)\b[^<>]*+(?<!/)>(?:[^<]++|<(?!/?line))*+</\1\s*>")
 
@@ -17,24 +18,36 @@ _LINES = re.compile(rb"<(lines|linestrips)\b[^<>]*+(?<!/)>(?:[^<]++|<(?!/?line))
 def read(data: bytearray, source: Source) -> Polygons:
     """Read every mesh of the scene, in metres. Skinned meshes are in their bind pose."""
     data = as_text(data)
-    if b"<COLLADA" not in data:
+    tags = _tag_starts(data)
+    if b"<COLLADA" not in tags:
         raise RefusalError("it has no COLLADA element")
-    if b"<instance_node" in data and (link := _OUTSIDE.search(data)):
+    if b"<instance_node" in tags and (link := _OUTSIDE.search(data)):
         raise RefusalError(
             f"it has parts in other files, such as {quoted(link[1])}. Export it whole"
         )
-    if b"</polygons>" in data and b"</ph>" in data:
+    if b"</ph>" in tags:
         raise RefusalError("it has polygons with holes, which are not read. Export it as triangles")
     try:
-        bindings = _bindings(data) if b"<instance_controller" in data else {}
+        bindings = _bindings(data) if b"<instance_contr" in tags else {}
     except ValueError as error:
         raise RefusalError(f"it is damaged: a skin has a bad matrix ({error!s:.200})") from None
-    return read_scene(data, source, ".dae", _mended, bindings)
+    # assimp's binding fails on lines, and on names that are not UTF-8.
+    mended = _LINES.sub(b"", data) if b"<lines" in tags else data
+    mended = mended if mended.isascii() else mended.decode(errors="replace").encode()
+    path = str(source.path.absolute())
+    as_stored = mended is data and len(data) == source.path.stat().st_size
+    if as_stored and path.isascii() and path.lower().endswith(".dae"):
+        return read_file(path, len(data), bindings)
+    return read_copy(mended, ".dae", len(data), bindings)
 
 
-def _mended(data: bytearray) -> bytearray:
-    """In UTF-8, and without lines."""
-    return bytearray(_LINES.sub(b"", data).decode(errors="replace").encode())
+def _tag_starts(data: bytearray) -> bytes:
+    """The first bytes of each tag. Searching those spares a pass over the numbers for each."""
+    text = np.frombuffer(data, np.uint8)
+    places = np.flatnonzero(text[: 1 - _TAG_BYTES] == ord("<"))
+    if _TAG_BYTES * len(places) >= len(data) - _TAG_BYTES:
+        return bytes(data)
+    return np.ndarray(len(data) + 1 - _TAG_BYTES, f"V{_TAG_BYTES}", data, 0, 1)[places].tobytes()
 
 
 def _bindings(data: bytearray) -> dict[str, Binding]:

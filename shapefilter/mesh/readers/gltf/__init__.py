@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from shapefilter.mesh.assemble import flatten
 from shapefilter.mesh.model import Polygons, RefusalError
 from shapefilter.mesh.readers.gltf.compressed import DracoPrimitives
 from shapefilter.mesh.readers.gltf.document import GLB_MAGIC, Document, read_without_binary
 from shapefilter.mesh.readers.gltf.nodes import Rehearsal, SceneBuilder
-from shapefilter.mesh.scene import flatten
 from shapefilter.mesh.source import Source
 
 _QUICKLY_DECODED = 200_000  # triangles

@@ -1,9 +1,9 @@
 """3MF: the items of its build, without the parts that only steer a slicer."""
 
+from shapefilter.mesh.assemble import flatten
 from shapefilter.mesh.model import Polygons, RefusalError
 from shapefilter.mesh.readers.three_mf.build import Build
 from shapefilter.mesh.readers.three_mf.package import Package
-from shapefilter.mesh.scene import flatten
 from shapefilter.mesh.source import Source
 
 

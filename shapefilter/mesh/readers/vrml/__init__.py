@@ -1,8 +1,8 @@
 """VRML 1.0 and VRML97."""
 
+from shapefilter.mesh.assemble import flatten
 from shapefilter.mesh.model import Polygons
 from shapefilter.mesh.readers.vrml.world import World
-from shapefilter.mesh.scene import flatten
 from shapefilter.mesh.source import Source, as_text, read_content
 
 
