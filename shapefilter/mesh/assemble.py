@@ -32,11 +32,12 @@ def assemble(placed: list[Placement]) -> Polygons:
 
 
 def _compact(part: Polygons) -> Polygons:
-    """Checked, and in the one kind of array that the loop is compiled for."""
+    """Checked, and in a kind of array that the loop is compiled for."""
     points, indices = part.vertices, checked_corners(part.corners, len(part.vertices))
     if len(points) > len(indices):  # a small part of a large shared list of points
         points, indices = points[indices], np.arange(len(indices), dtype=np.int32)
-    return Polygons(plain(points, np.float64), plain(indices, np.int32), part.sizes)
+    real = np.float32 if points.dtype == np.float32 else np.float64
+    return Polygons(plain(points, real), plain(indices, np.int32), part.sizes)
 
 
 def _sizes(part: Polygons) -> np.ndarray:
@@ -55,13 +56,14 @@ def _place(
 ) -> tuple[int, int]:
     """Append to `vertices[:count]` and `corners[:end]`, and return their new lengths."""
     for matrix in matrices:
+        (xx, xy, xz, dx), (yx, yy, yz, dy), (zx, zy, zz, dz) = matrix[0], matrix[1], matrix[2]
         moved, renumbered = vertices[count:], corners[end:]
         for i in range(len(indices)):
             renumbered[i] = count + indices[i]
         for i in range(len(points)):
             x, y, z = points[i, 0], points[i, 1], points[i, 2]
-            for axis in range(3):
-                turned = matrix[axis, 0] * x + matrix[axis, 1] * y + matrix[axis, 2] * z
-                moved[i, axis] = turned + matrix[axis, 3]
+            moved[i, 0] = xx * x + xy * y + xz * z + dx
+            moved[i, 1] = yx * x + yy * y + yz * z + dy
+            moved[i, 2] = zx * x + zy * y + zz * z + dz
         count, end = count + len(points), end + len(indices)
     return count, end

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from shapefilter.mesh.assemble import flatten
 from shapefilter.mesh.model import Polygons, RefusalError
-from shapefilter.mesh.scene import Group, flatten
+from shapefilter.mesh.scene import Group
 
 
 def polygons_of(obj: Any) -> Polygons:

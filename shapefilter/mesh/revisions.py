@@ -36,7 +36,7 @@ def misread_before(files: Sequence[Path]) -> int | None:
             from shapefilter.mesh.readers.gltf.document import read_without_binary
 
             text = as_text(read_without_binary(files[0]))
-            changed = any(word in text for word in (b"MSFT_lod", b"minVersion"))
+            changed = any(word in text for word in (b"MSFT_lod", b"minVersion", b"meshopt"))
         else:
             changed = False
     except RefusalError:

@@ -1,4 +1,5 @@
 import dataclasses
+import hashlib
 import os
 import random
 import shutil
@@ -21,6 +22,7 @@ from shapefilter.errors import ShapefilterError, SkippedWarning
 from shapefilter.features.dictionary import ALGORITHM, SIZE
 from shapefilter.features.source import DESCRIPTIONS
 from shapefilter.mesh import MeshFile
+from shapefilter.storage.cache import digest
 
 
 @pytest.fixture
@@ -299,7 +301,8 @@ def format_1(home):
             INSERT INTO folders VALUES (x'{os.fsencode(home.folder.resolve()).hex()}2f');
         """)
         for at, file in enumerate([*home.files, broken]):
-            status, key = file.stat(), f"{at:064}"
+            status, content = file.stat(), hashlib.sha256(file.read_bytes()).hexdigest()
+            key = digest("default", 2, "y", digest("obj", content))
             stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
             db.execute("INSERT INTO files VALUES (?, ?, ?)", [os.fsencode(file), stamp, key])
             row = [at + 1, fresh.moments[at].tobytes(), None] if at < 6 else [None, None, "bent"]
@@ -308,13 +311,13 @@ def format_1(home):
 
 
 @pytest.mark.parametrize("writable", [True, False])
-def test_a_format_1_index_opens_whole(home, format_1, computed, opened, monkeypatch, writable):
+def test_a_format_1_index_opens_whole(home, format_1, computed, monkeypatch, writable):
     monkeypatch.setattr(os, "access", lambda *_: writable)
     described = home.describe()
-    assert (computed, opened) == ([], [])
+    assert computed == []
     assert described.rows.raw() == format_1.rows.raw()
     assert np.array_equal(described.moments, format_1.moments)
-    assert [skipped.cause for skipped in described.skipped] == ["bent"]
+    assert [skipped.cause for skipped in described.skipped] == ["it has 1 points but no faces"]
     assert Store.of(home.cache, "y").contents() == (7, 6 * SIZE, [f"{home.folder.resolve()}/"])
     assert execute(home, "PRAGMA user_version") == [(1 + writable,)]
 

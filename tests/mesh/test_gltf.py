@@ -68,6 +68,32 @@ def test_joints_place_a_skinned_mesh_and_its_node_does_not(tmp_path, file):
     assert_points(tmp_path, file, 2 * ((1 - share) * POINTS + share * TURN.apply(POINTS - 1)))
 
 
+def test_nan_in_a_skin_spoils_nothing(tmp_path, file):
+    nan = np.nan
+    file.primitive["attributes"] |= {
+        "JOINTS_0": file.add([[1, 0, 0, 0], [1, 0, 0, 0], [0, 1, 0, 0]], "<u2"),
+        "WEIGHTS_0": file.add([[nan] * 4, [1, nan, 0, 0], [0.5, 0.5, 0, 0]]),
+    }
+    inverses = file.add([[nan] * 16, np.eye(4).ravel()])
+    file.tree["skins"] = [{"joints": [1, 1], "inverseBindMatrices": inverses}]
+    file.tree["nodes"] = [{"mesh": 0, "skin": 0}, {"scale": [2, 2, 2], "translation": [1, 1, 1]}]
+    assert_points(tmp_path, file, 2 * POINTS + 1)
+
+
+def test_an_encoded_colon_is_part_of_a_name(tmp_path, file):
+    (tmp_path / "part:1.bin").write_bytes(file.data)
+    assert len(load(tmp_path, "a.gltf", file.json("part%3A1.bin")).faces) == 1
+
+
+def test_a_glb_of_version_1_is_named(tmp_path):
+    tree = b'{"meshes": {}}'
+    header = np.array([1, 20 + len(tree), len(tree), 0], "<u4").tobytes()
+    with pytest.raises(MeshError, match="GLB version 1 is not read"):
+        load(tmp_path, "a.glb", b"glTF" + header + tree)
+    with pytest.raises(MeshError, match="GLB version 1 is not read"):
+        load(tmp_path, "a.glb", b"glTF" + header + tree[:-3])
+
+
 @pytest.mark.parametrize("absent", [["scenes"], ["scenes", "nodes"]])
 def test_without_a_scene(tmp_path, file, absent):
     file.tree["extensionsRequired"] = ["KHR_texture_basisu", "KHR_materials_unlit"]
@@ -80,7 +106,8 @@ def test_without_a_scene(tmp_path, file, absent):
     ("change", "cause"),
     [
         ({"asset": {"version": "1.0"}}, "version '1.0'"),
-        ({"extensionsRequired": ["EXT_meshopt_compression"]}, "EXT_meshopt_compression"),
+        ({"asset": {}, "meshes": {"box": {}}}, "version '1.0'"),
+        ({"extensionsRequired": ["KHR_gaussian_splatting"]}, "KHR_gaussian_splatting"),
         ({"nodes": [{"children": [0], "mesh": 0}]}, "its own ancestor"),
         ({"nodes": [{"mesh": -1}]}, "not a count or an index"),
         ({"nodes": [{"mesh": 5}]}, r"meshes\[5\]"),

@@ -27,9 +27,50 @@ CAUSES = {
     "missing_bin": "absent.bin",
     "compiler_output": "compiler",
     "all_collinear": "no area",
-    "draco": "Draco",
     "ascii_no_endsolid": "endsolid",
 }
+
+
+MORE = list(csv.DictReader((FILES / "more/manifest.tsv").read_text().splitlines(), delimiter="\t"))
+MORE_CAUSES = {
+    "3mf_part_missing.3mf": "part.model', which its package lacks",
+    "call.obj": "line 6 has a `call`",
+    "bzp.obj": "line 18 has a free-form surface or patch",
+    "minver.gltf": "glTF '2.1'",
+}
+
+
+@pytest.mark.parametrize("row", MORE, ids=lambda row: row["file"])
+def test_more_formats_and_spellings(row):
+    path = FILES / "more" / row["file"]
+    if row["expect"] == "refuse":
+        with pytest.raises(MeshError, match=MORE_CAUSES[path.name]):
+            load_mesh(path)
+        return
+    mesh = load_mesh(path)
+    assert area(mesh) == pytest.approx(float(row["area"]), rel=1e-3)
+    extents = [float(value) for value in row["extents"].split()]
+    np.testing.assert_allclose(np.ptp(mesh.vertices, axis=0), extents, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("scene.fbx", "scene_zup.fbx", "scene.dae", "scene_draco.glb", "scene_vpf.gltf"),
+        *("skin.fbx", "skin.dae", "skin_draco.glb", "skin_cc.glb"),
+    ],
+)
+def test_a_scene_is_as_in_its_obj_export(name):
+    """Blender wrote two scenes, and glTF Transform and gltfpack compressed them.
+
+    One has nested, sheared and mirrored instances. The other has skins on a moved armature.
+    """
+    mesh = load_mesh(FILES / "exported" / name)
+    truth = load_mesh(FILES / "exported" / (re.split("[._]", name)[0] + ".obj"))
+    points = mesh.vertices / (100 if name.endswith("fbx") else 1)
+    assert len(mesh.faces) == len(truth.faces) and is_closed(mesh)
+    gaps = np.linalg.norm(points[:, None] - truth.vertices, axis=2)
+    assert max(gaps.min(axis=0).max(), gaps.min(axis=1).max()) < 2e-3
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])

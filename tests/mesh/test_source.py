@@ -129,11 +129,25 @@ def test_file_size_limit(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("a.FBX", "FBX is not read"), ("a.png", "must end in")]
+    ("name", "cause"),
+    [
+        ("a.USDZ", "USDZ is not read"),
+        ("a.png", "must end in"),
+        ("a.tar.gz", "a TAR archive"),
+        ("a.gz", "a GZ archive"),
+        ("a.obj.xz", "XZ archive"),
+        ("a.spz", "points or splats"),
+    ],
 )
 def test_other_formats_are_refused_by_name(tmp_path, name, cause):
     with pytest.raises(MeshError, match=cause):
         load(tmp_path, name, "data")
+
+
+def test_a_missing_extra_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cascadio", None)
+    with pytest.raises(MeshError, match=r"STEP needs the 'formats' extra.*\[formats\]"):
+        load(tmp_path, "a.stp", "data")
 
 
 def test_the_error_survives_pickling_and_cannot_drive_a_terminal():

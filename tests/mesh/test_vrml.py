@@ -197,3 +197,30 @@ def chain(first, later, count):
 def test_refusal(read, content, cause):
     with pytest.raises(MeshError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(
+            f"{NEW}PROTO P [ eventIn SFVec3f in eventOut SFVec3f out field SFVec3f s 2 2 2 ] "
+            f"{{ Transform {{ {fields} children Shape {{ geometry Box {{ size 1 1 1 }} }} }} }}"
+            "P {}"
+            for fields in (
+                "scale 2 2 2 scale IS in",
+                "scale IS s scale IS out",
+                "scale IS in scale 2 2 2",
+            )
+        ),
+        f"{NEW}PROTO P [ field MFNode children {BIG} ] {{ Group {{ children IS children }} }} "
+        f"PROTO Q [] {{ P {{ children [] }} }} Q {{}} P {{ children {CUBE} }}",
+        *(
+            f"{NEW}ROUTE {route} {CUBE}"
+            for route in ("a .b TO c. d", "a.b TO c #\n.d", "TO.b TO TO.d", "a.1.b TO c.1.d")
+        ),
+        OLD + 'Block { fields [ MFString isA ] isA [ "Brick", "Cube" ] }',
+        OLD + 'Room { isA "Separator" Scale { scaleFactor 5 5 5 } } Cube { isA "Sphere" }',
+    ],
+)
+def test_rare_spellings_of_a_cube(read, content):
+    assert area(read(content)) == pytest.approx(24)

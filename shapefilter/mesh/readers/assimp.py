@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,6 @@ from shapefilter.mesh.scene import Group, Placement, placements
 # How game engines name what is not the visible surface.
 _COLLIDER = re.compile(r"U(BX|CP|CX|SP)_")
 _LEVEL_OF_DETAIL = re.compile(r"(?i)(.*?)(?<![a-z])LOD_?(\d{1,2})")
-_STAND_IN = "SkeletonMaterial"  # of the sticks that assimp makes up for a scene with no mesh
 
 
 class Binding(NamedTuple):
@@ -55,17 +55,18 @@ def _import(path: str, bindings: dict[str, Binding]) -> list[Placement]:
 
     try:
         scene = assimp_py.import_file(path, assimp_py.Process_Triangulate)
-    except (RuntimeError, ValueError, OSError) as error:
+    except (RuntimeError, ValueError) as error:
+        # A scene with no mesh fails with the words of the last failure, so make those known.
+        with suppress(RuntimeError):
+            assimp_py.import_file(os.devnull, 0)
         problem = str(error).partition(f"{path}': ")[2]
         if "bad_alloc" in problem:
             raise MemoryError from None
         if "assumes triangulated" in str(error):
             raise RefusalError("it has loose edges or points. Export it without them") from None
-        if not problem:
-            raise RefusalError("it has no faces, or is damaged") from None
-        raise RefusalError(f"it is truncated or damaged ({problem:.200})") from None
-    if any(material.get("NAME") == _STAND_IN for material in scene.materials):
-        raise RefusalError("it has no faces")
+        if isinstance(error, RuntimeError) and (not problem or f'"{os.devnull}"' in problem):
+            raise RefusalError("it has no faces") from None
+        raise RefusalError(f"it is truncated or damaged ({problem or error!s:.200})") from None
     return placements(_Scene(scene, bindings).group())
 
 

@@ -74,7 +74,9 @@ class Document:
         except ValueError as error:
             raise RefusalError(f"it is truncated, or is not glTF: bad JSON ({error})") from error
         # glTF 1.0 need not give its version, but it keeps its meshes by name.
-        asset = {"version": 1} if isinstance(self.tree.get("meshes"), dict) else self.tree["asset"]
+        asset = (
+            {"version": 1.0} if isinstance(self.tree.get("meshes"), dict) else self.tree["asset"]
+        )
         if not (version := str(asset.get("version", 2))).startswith("2"):
             raise RefusalError(f"glTF version {quoted(version)} is not read. Export it as glTF 2.0")
         if float(needed := asset.get("minVersion", 2)) > 2:

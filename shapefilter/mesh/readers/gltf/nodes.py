@@ -148,18 +148,21 @@ class SceneBuilder:
             return points
         if skin not in self._skins:
             self._skins[skin] = self._joints(skin)
-        sound = np.isfinite(self._skins[skin]).all(axis=(1, 2))
+        sound = np.isfinite(self._skins[skin]).all(axis=(1, 2))  # not for a joint with no size
         matrices = np.where(sound[:, None, None], self._skins[skin], 0)
         moved, total = np.zeros(points.shape), np.zeros((len(points), 1))
         for i in count():
             if not {f"JOINTS_{i}", f"WEIGHTS_{i}"} <= attributes.keys():
                 break
             joints, weights = (array(attributes[f"{n}_{i}"], "VEC4") for n in ("JOINTS", "WEIGHTS"))
+            if not (finite := np.isfinite(weights)).all():
+                # Exporters get NaN by normalising zeros. Such a vertex follows its first joint.
+                weights = np.where(finite, weights, 0)
+                lost = ~finite.all(axis=1) & ~weights.any(axis=1) & (joints[:, 0] < len(matrices))
+                weights[lost & (i == 0), 0] = 1
             for joint, weight in zip(joints.T, weights.T[:, :, None], strict=True):
-                # Exporters write NaN for a vertex with no weights, and for a joint with no size.
-                pulls = np.isfinite(weight) & (weight != 0)
-                chosen = np.where(pulls[:, 0], joint, 0)
-                share = np.where(pulls & sound[chosen, None], weight, 0)
+                chosen = np.where(weight[:, 0] != 0, joint, 0)
+                share = weight * sound[chosen, None]
                 by = matrices[chosen, :3]
                 moved += share * (np.einsum("nij,nj->ni", by[..., :3], points) + by[..., 3])
                 total += share
