@@ -30,8 +30,9 @@ FORMATS = ("obj", "off", "ply", "stl", "glb", "gltf", "wrl", "3mf", "drc", "fbx"
 WORDS = """nan inf 1.#IND 1e999 -1 0x7f 4294967296 9999999999999999999999 null true [] {} -0.5
     surf 4OFF tristrips double uint int64 list endsolid vertex "sparse" "skin":0, "matrix" "mode":5,
     "normalized":true, "byteStride":4, DEF USE IS NULL PROTO EXTERNPROTO ROUTE Switch LOD Inline
-    fo call bzp isA <!-- --> <![CDATA[ ]]> <? ?> <vertex <triangle <mesh> <component p:path= unit="inch"
-    firstid= subtype="negative_part" type="support" <lines> <instance_node PDWAD DOCUMENT_FILE"""
+    fo call bzp isA <!-- --> <![CDATA[ ]]> <? ?> <vertex <triangle <mesh> <component p:path=
+    unit="inch" firstid= subtype="negative_part" type="support"
+    <lines> <instance_node PDWAD DOCUMENT_FILE"""
 VRML_SAMPLES = (
     """#VRML V2.0 utf8
     PROTO P [ field SFVec3f s 1 1 1 field MFNode c [] ] { Transform { scale IS s children IS c } }

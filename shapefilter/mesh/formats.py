@@ -19,6 +19,7 @@ READERS = {
     "step": "step",
     "stl": "stl",
     "stp": "step",
+    "stpz": "step",
     "vrm": "gltf",
     "vrml": "vrml",
     "wrl": "vrml",
@@ -32,7 +33,7 @@ _OTHER_MODELS = (
     *("catproduct", "dwg", "dxf", "f3d", "f3z", "fcstd", "i3dm", "iam", "ifc", "iges", "igs"),
     *("ipt", "iqm", "jt", "kmz", "lwo", "lxo", "ma", "max", "mb", "md2", "md3", "md5mesh", "mesh"),
     *("ms3d", "msh", "pmd", "pmx", "prt", "rvt", "sat", "scad", "skp", "sldasm", "sldprt", "smd"),
-    *("stpz", "u3d", "uasset", "usd", "usda", "usdc", "usdz", "vox", "vtk", "vtp", "vtu", "x"),
+    *("u3d", "uasset", "usd", "usda", "usdc", "usdz", "vox", "vtk", "vtp", "vtu", "x"),
     *("x3d", "x3db", "x3dv", "x3dz", "x_b", "x_t", "zae", "zpr", "ztl"),
 )
 _POINTS = ("e57", "ksplat", "las", "laz", "pcd", "pts", "ptx", "sog", "splat", "spz", "xyz")

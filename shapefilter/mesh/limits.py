@@ -42,10 +42,11 @@ COPIES = Limit(300_000, "nodes made by prototypes or reused with other coordinat
 LETTERS = Limit(20_000, "letters in Text nodes")
 COMPANIONS = Limit(10_000, "linked files")
 ELEMENTS = Limit(500_000, "XML tags for objects, their places and their settings")
+NOTES = Limit(100_000, "entries of Draco metadata")
 
 # What a native decoder may take: a base, and more for each byte of its input.
 DECODING_SECONDS, DECODED_BYTES_A_SECOND = 30, 1e6
-DECODING_BYTES, DECODING_GROWTH = 1 << 30, 200
+DECODING_BYTES, DECODING_GROWTH = 512 << 20, 200
 
 # Products of four coordinates must fit a float64.
 LARGEST_COORDINATE = 1e60

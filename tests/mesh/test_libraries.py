@@ -178,11 +178,18 @@ def test_a_step_part_with_a_data_sheet_is_read(tmp_path):
     ("name", "content", "cause"),
     [
         ("a.drc", packers.DracoPy.encode(POINTS), "point cloud"),
-        ("a.glb", packers.draco_gltf(packers.drc(POINTS, FACE), 3, 1, {"POSITION": 7}).glb(), "7"),
+        (
+            "a.glb",
+            packers.draco_gltf(packers.drc(POINTS, FACE), 3, 1, {"POSITION": 7}).glb(),
+            "lacks",
+        ),
+        ("a.drc", b"DRACO\2\2\1\1\0\x80\0\xff\xff\x7f", "entries of Draco metadata"),
         ("a.step", STEP[:-200], "truncated"),
         ("a.step", b"ISO-10303-21;END-ISO-10303-21;", "damaged"),
         ("a.fbx", packers.fbx(POINTS, FACE, version=6100), "before 2011"),
         ("a.fbx", packers.fbx(POINTS, [*FACE, [0, 1]]), "loose edges"),
+        ("a.fbx", packers.fbx(POINTS, FACE, more=[("Geometry", [11, b"n", b"Patch"])]), "patch"),
+        ("a.fbx", 'Geometry: 11, "Geometry::", "NurbsSurface" {', "NURBS"),
         ("a.fbx", STEP, "content is STEP"),
         ("a.obj", packers.fbx(POINTS, FACE), "content is FBX"),
         ("a.dae", "version https://git-lfs", "Git LFS"),
@@ -195,7 +202,7 @@ def test_a_step_part_with_a_data_sheet_is_read(tmp_path):
             "b.dae",
         ),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_refusal(tmp_path, name, content, cause):
     with pytest.raises(MeshError, match=cause):

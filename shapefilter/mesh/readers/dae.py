@@ -11,6 +11,7 @@ from shapefilter.mesh.readers.markup import xml_tree
 from shapefilter.mesh.source import Source, as_text
 
 _TAG_BYTES = 16
+_UNREAD = {b"</ph>": "polygons with holes", b"</brep>": "curved surfaces"}
 _OUTSIDE = re.compile(rb"""<instance_node\s[^<>]*?url\s*=\s*["']([^#"'<>][^"'<>]*)""")
 _LINES = re.compile(rb"<(lines|linestrips)\b[^<>]*+(?<!/)>(?:[^<]++|<(?!/?line))*+</\1\s*>")
 
@@ -25,8 +26,9 @@ def read(data: bytearray, source: Source) -> Polygons:
         raise RefusalError(
             f"it has parts in other files, such as {quoted(link[1])}. Export it whole"
         )
-    if b"</ph>" in tags:
-        raise RefusalError("it has polygons with holes, which are not read. Export it as triangles")
+    for tag, what in _UNREAD.items():
+        if tag in tags:
+            raise RefusalError(f"it has {what}, which are not read. Export it as triangles")
     try:
         bindings = _bindings(data) if b"<instance_contr" in tags else {}
     except ValueError as error:

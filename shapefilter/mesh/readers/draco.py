@@ -49,8 +49,8 @@ def _decode(streams: list[Stream]) -> list[Decoded]:
         mesh = DracoPy.decode(data)
         found = {attribute["unique_id"]: attribute["data"] for attribute in mesh.attributes}
         found[None] = mesh.points
-        if missing := set(wanted) - set(found):
-            raise RefusalError(f"its Draco data lacks the attribute {missing.pop()}")
+        if any(found.get(number) is None for number in wanted):
+            raise RefusalError("its Draco data lacks the positions, joints or weights")
         corners = np.ravel(getattr(mesh, "faces", np.empty(0, np.uint32)))
         results.append((corners, {number: found[number] for number in wanted}))
     return results
@@ -83,6 +83,8 @@ def counts(data: bytes) -> tuple[int, int]:
 
 
 class _Header(io.BytesIO):
+    notes = 0
+
     def fixed(self, size: int) -> int:
         if len(found := self.read(size)) < size:
             raise RefusalError("it is truncated or damaged: its Draco header is incomplete")
@@ -99,7 +101,9 @@ class _Header(io.BytesIO):
 
     def skip_metadata(self, depth: int = 1) -> None:
         limits.NESTING.check(depth)
-        for _ in range(self.varying()):
+        self.notes += 1 + (entries := self.varying())
+        limits.NOTES.check(self.notes)
+        for _ in range(entries):
             self.seek(self.fixed(1), io.SEEK_CUR)
             self.seek(self.varying(), io.SEEK_CUR)
         for _ in range(self.varying()):

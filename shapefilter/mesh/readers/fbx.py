@@ -20,6 +20,8 @@ _OLDEST, _WIDE_OFFSETS = 7100, 7500
 _NARROW, _WIDE = struct.Struct("<3IB"), struct.Struct("<3QB")
 _TO_ASCII = bytes(code if code < 128 else ord("_") for code in range(256))
 _FILE_NAMES = (b"RelativeFilename", b"FileName", b"Filename")
+_SURFACES = (b"Nurb", b"Nurbs", b"NurbsSurface", b"TrimNurbsSurface", b"Patch")
+_FREE_FORM = "it has a NURBS surface or a patch, which is not read. Export it as polygons"
 _ID_BYTES, _COUNT_BYTES = 9, 5  # with the letter that gives a value's type
 
 
@@ -39,6 +41,8 @@ def read(data: bytearray, source: Source) -> Polygons:
     if data.startswith(_BINARY):
         return read_copy(data, ".fbx", len(data) + _thin_out(data))
     text = as_text(data).translate(_TO_ASCII).replace(b'"Line"', b'"None"')
+    if re.search(rb'Geometry: [^\r\n]{1,1000}"(?:%s)" *\{' % b"|".join(_SURFACES), text):
+        raise RefusalError(_FREE_FORM)
     return read_copy(text.replace(b"\tLayer: ", b"\t_ayer: "), ".fbx", len(text))
 
 
@@ -66,6 +70,8 @@ def _thin_out(data: bytearray) -> int:
     """Alter a binary file in place. Returns how many corners its faces announce."""
     corners, numbers = limits.Tally(limits.CORNERS), limits.Tally(limits.NUMBERS)
     for item in _objects(data):
+        if item.name == b"Geometry" and data.endswith(_SURFACES, 0, item.children):
+            raise RefusalError(_FREE_FORM)
         is_mesh = item.name == b"Geometry" and data.endswith(b"Mesh", 0, item.children)
         if not is_mesh and item.name != b"Model":
             _hide(data, item)

@@ -83,9 +83,7 @@ class Document:
             raise RefusalError(f"it needs a reader of glTF {quoted(needed)}. Export it as glTF 2.0")
         for name in self.tree.get("extensionsRequired", []):
             if name not in _READ_EXTENSIONS and not any(word in name for word in _NOT_GEOMETRY):
-                raise RefusalError(
-                    f"it needs the extension {quoted(name)}, which is not read. Export it without"
-                )
+                raise RefusalError(f"it needs the extension {quoted(name)}, which is not read")
 
     def _split(self, data: bytearray, with_binary: bool) -> bytearray:
         """Keep GLB's binary chunk, and return its JSON."""

@@ -155,6 +155,8 @@ def _scan(
                 at += byte(text, at) == _SLASH
                 continue
             at = _after_blanks(text, at + 1, size)
+            if at == size:
+                break
             quote, value = byte(text, at), _after_blanks(text, at + 1, size)
             at = value
             if is_vertex and _X <= name < _X + 3:
