@@ -27,25 +27,20 @@ class Binding(NamedTuple):
     matrix: np.ndarray
 
 
-def read_file(path: str, work: int, bindings: dict[str, Binding]) -> Polygons:
+def read_scene(
+    data: bytes | bytearray, ending: str, work: int, bindings: dict[str, Binding]
+) -> Polygons:
     """Every mesh in its place, with Y up. `bindings` go by the meshes' names.
 
-    The name must end as the format's do. Otherwise assimp guesses, maybe a format that has links.
+    The binding takes only a path. Its `ending` keeps assimp from guessing a format that has links.
     """
     from shapefilter.mesh.assemble import assemble  # The child has no need of Numba.
 
-    return assemble(isolated(_import, path, bindings, work=work))
-
-
-def read_copy(
-    data: bytes | bytearray, ending: str, work: int, bindings: dict[str, Binding] | None = None
-) -> Polygons:
-    """The binding takes only paths, so `data` goes through a temporary file."""
     handle, path = tempfile.mkstemp(ending, "shapefilter-")
     try:
         with os.fdopen(handle, "wb") as file:
             file.write(data)
-        return read_file(path, work, bindings or {})
+        return assemble(isolated(_import, path, bindings, work=work))
     finally:
         Path(path).unlink()
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from shapefilter.mesh import limits
 from shapefilter.mesh.model import Polygons, RefusalError
-from shapefilter.mesh.readers.assimp import read_copy
+from shapefilter.mesh.readers.assimp import read_scene
 from shapefilter.mesh.source import Source, as_text
 
 _BINARY = b"Kaydara FBX Binary"
@@ -39,11 +39,11 @@ def read(data: bytearray, source: Source) -> Polygons:
     if 0 < _version(data) < _OLDEST:
         raise RefusalError("FBX from before 2011 is not read. Export it in a later version")
     if data.startswith(_BINARY):
-        return read_copy(data, ".fbx", len(data) + _thin_out(data))
+        return read_scene(data, ".fbx", len(data) + _thin_out(data), {})
     text = as_text(data).translate(_TO_ASCII).replace(b'"Line"', b'"None"')
     if re.search(rb'Geometry: [^\r\n]{1,1000}"(?:%s)" *\{' % b"|".join(_SURFACES), text):
         raise RefusalError(_FREE_FORM)
-    return read_copy(text.replace(b"\tLayer: ", b"\t_ayer: "), ".fbx", len(text))
+    return read_scene(text.replace(b"\tLayer: ", b"\t_ayer: "), ".fbx", len(text), {})
 
 
 def texture_links(data: bytearray) -> list[bytearray]:

@@ -1,58 +1,14 @@
-"""COLLADA, through assimp. What that would drop or misplace in silence is seen to here."""
+"""Where a COLLADA file's skinned meshes lie."""
 
-import re
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from shapefilter.mesh.model import Polygons, RefusalError, quoted
-from shapefilter.mesh.readers.assimp import Binding, read_copy, read_file
+from shapefilter.mesh.readers.assimp import Binding
 from shapefilter.mesh.readers.markup import xml_tree
-from shapefilter.mesh.source import Source, as_text
-
-_TAG_BYTES = 16
-_UNREAD = {b"</ph>": "polygons with holes", b"</brep>": "curved surfaces"}
-_OUTSIDE = re.compile(rb"""<instance_node\s[^<>]*?url\s*=\s*["']([^#"'<>][^"'<>]*)""")
-_LINES = re.compile(rb"<(lines|linestrips)\b[^<>]*+(?<!/)>(?:[^<]++|<(?!/?line))*+</\1\s*>")
 
 
-def read(data: bytearray, source: Source) -> Polygons:
-    """Read every mesh of the scene, in metres. Skinned meshes are in their bind pose."""
-    data = as_text(data)
-    tags = _tag_starts(data)
-    if b"<COLLADA" not in tags:
-        raise RefusalError("it has no COLLADA element")
-    if b"<instance_node" in tags and (link := _OUTSIDE.search(data)):
-        raise RefusalError(
-            f"it has parts in other files, such as {quoted(link[1])}. Export it whole"
-        )
-    for tag, what in _UNREAD.items():
-        if tag in tags:
-            raise RefusalError(f"it has {what}, which are not read. Export it as triangles")
-    try:
-        bindings = _bindings(data) if b"<instance_contr" in tags else {}
-    except ValueError as error:
-        raise RefusalError(f"it is damaged: a skin has a bad matrix ({error!s:.200})") from None
-    # assimp's binding fails on lines, and on names that are not UTF-8.
-    mended = _LINES.sub(b"", data) if b"<lines" in tags else data
-    mended = mended if mended.isascii() else mended.decode(errors="replace").encode()
-    path = str(source.path.absolute())
-    as_stored = mended is data and len(data) == source.path.stat().st_size
-    if as_stored and path.isascii() and path.lower().endswith(".dae"):
-        return read_file(path, len(data), bindings)
-    return read_copy(mended, ".dae", len(data), bindings)
-
-
-def _tag_starts(data: bytearray) -> bytes:
-    """The first bytes of each tag. Searching those spares a pass over the numbers for each."""
-    text = np.frombuffer(data, np.uint8)
-    places = np.flatnonzero(text[: 1 - _TAG_BYTES] == ord("<"))
-    if _TAG_BYTES * len(places) >= len(data) - _TAG_BYTES:
-        return bytes(data)
-    return np.ndarray(len(data) + 1 - _TAG_BYTES, f"V{_TAG_BYTES}", data, 0, 1)[places].tobytes()
-
-
-def _bindings(data: bytearray) -> dict[str, Binding]:
+def bindings_of(data: bytearray) -> dict[str, Binding]:
     """assimp leaves out a skin's bind shape matrix. Each skin is hung from its topmost joint.
 
     Blender departs from the standard, and gives that matrix in the frame of the mesh's own node.
