@@ -23,7 +23,7 @@ from pathlib import Path
 import atheris
 
 SAMPLES = Path(__file__).parent.parent / "tests/mesh/files"
-LOOPS = ["clean", "triangulate"]
+LOOPS = ["clean", "normals", "triangulate"]
 LOOPS += [f"readers.{name}" for name in ("scan", "table", "obj", "ply", "stl", "vrml.tokens")]
 LOOPS += ["assemble", "readers.three_mf.model"]
 FORMATS = ("obj", "off", "ply", "stl", "glb", "gltf", "wrl", "3mf", "drc", "fbx", "dae", "step")

@@ -5,18 +5,14 @@ import numpy as np
 from shapefilter.jit import compiled
 from shapefilter.mesh.corners import checked_corners, plain
 from shapefilter.mesh.model import Polygons
-from shapefilter.mesh.scene import Group, Placement, placements
+from shapefilter.mesh.scene import Group, placements
 
 _UNMOVED = np.eye(4).tobytes()
 
 
 def flatten(scene: Group) -> Polygons:
     """Every instance of every part, in the scene's coordinates."""
-    return assemble(placements(scene))
-
-
-def assemble(placed: list[Placement]) -> Polygons:
-    """Each part under each of its matrices."""
+    placed = placements(scene)
     if len(placed) == 1 and placed[0][1].tobytes() == _UNMOVED:
         return placed[0][0]
     parts = [(_compact(part), matrices) for part, matrices in placed]

@@ -31,7 +31,6 @@ class Tally:
 FILE_BYTES = Limit(4 << 30, "bytes")
 UNPACKED_BYTES = Limit(1 << 30, "bytes once decompressed")
 TRIANGLES = Limit(30_000_000, "triangles")
-CORNERS = Limit(3 * TRIANGLES.most, "corners of faces")
 VERTICES = Limit(90_000_000, "vertices")
 NUMBERS = Limit(400_000_000, "numbers")
 CONCAVE_CORNERS = Limit(20_000, "corners in one concave face")

@@ -11,8 +11,6 @@ from shapefilter.mesh.model import Polygons
 _IDENTITY = np.eye(3)
 _CROSS = np.cross(_IDENTITY, _IDENTITY[:, None]).reshape(3, 9)  # v @ _CROSS is the matrix of v x
 
-Placement = tuple[Polygons, np.ndarray]  # a part and its (k, 4, 4) matrices
-
 
 class Group:
     """Children under a 4 x 4 `matrix` that acts on column vectors, or under each of a stack.
@@ -35,8 +33,8 @@ class Group:
         limits.TRIANGLES.check(self.triangles)
 
 
-def placements(scene: Group) -> list[Placement]:
-    """Each part with its matrices. A group is visited once, after all its parents."""
+def placements(scene: Group) -> list[tuple[Polygons, np.ndarray]]:
+    """Each part with its (k, 4, 4) matrices. A group is visited once, after all its parents."""
     waiting = {scene.depth: {scene: [np.eye(4)[None]]}}
     parts: dict[int, tuple[Polygons, list[np.ndarray]]] = {}
     for depth in range(scene.depth, 0, -1):

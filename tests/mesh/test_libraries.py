@@ -1,6 +1,7 @@
 """The formats that a native library decodes: Draco, meshopt, FBX, DAE and STEP."""
 
 import gzip
+import re
 from math import pi
 
 import numpy as np
@@ -10,7 +11,7 @@ from shapefilter.mesh import MeshError, isolation, load_mesh
 from shapefilter.mesh.readers import draco
 from tests.mesh import packers
 from tests.mesh.test_manifest import FILES
-from tests.mesh.writers import area, box, is_closed, load, prism, volume
+from tests.mesh.writers import area, box, is_closed, load, prism, volume, words
 
 POINTS, FACE = np.array([[0.0, 0, 0], [1, 0, 0], [0, 2, 0]]), [[0, 1, 2]]
 STEP = (FILES / "more/step_box.step").read_bytes()
@@ -85,10 +86,26 @@ def test_draco_primitives_may_share_accessors(tmp_path):
 def test_fbx_with_lines_and_names_in_other_encodings(tmp_path):
     line = ("Points", [POINTS * 9]), ("PointsIndex", [np.int32([0, 1, -3])])
     more = [("Geometry", [11, b"l\0\1Geometry", b"Line"], *line), ("Material", [12, b"\xe9", b""])]
-    data = packers.fbx(POINTS, FACE, "椅子".encode("gbk"), more=more, links=[(11, 20), (12, 20)])
+    data = packers.fbx(
+        POINTS, [*FACE, [0, 1]], "椅子".encode("gbk"), more=more, links=[(11, 20), (12, 20)]
+    )
     assert area(load(tmp_path, "a.fbx", data)) == 1
     text = (FILES / "more/fbx_text_box.fbx").read_bytes().replace(b"m0", b"caf\xe9")
     assert area(load(tmp_path, "a.fbx", b"\xef\xbb\xbf" + text)) == 22
+
+
+@pytest.mark.parametrize("kind", ["fbx", "polylist", "polygons"])
+@pytest.mark.parametrize("scale", [1, 2**-10])
+def test_concave_faces_keep_their_area(tmp_path, kind, scale):
+    teeth = [point for x in (8, 6, 4, 2) for point in ((x, 5), (x, 1), (x - 1, 1), (x - 1, 5))]
+    comb = np.c_[[(0, 0), (9, 0), (9, 5), *teeth, (0, 5)], np.zeros(20)]
+    vertices, faces = scale * np.vstack([POINTS + 1, comb]), [*FACE, list(range(3, 23))]
+    text = packers.dae(vertices, faces)
+    if kind == "polygons":
+        each = "".join(f"<p>{words(face)}</p>" for face in faces)
+        text = re.sub("<vcount>.*</p>", each, text).replace("polylist", kind)
+    name, data = ("a.fbx", packers.fbx(vertices, faces)) if kind == "fbx" else ("a.dae", text)
+    assert area(load(tmp_path, name, data)) == pytest.approx(30 * scale**2)
 
 
 def nodes(**scales):
@@ -187,7 +204,7 @@ def test_a_step_part_with_a_data_sheet_is_read(tmp_path):
         ("a.step", STEP[:-200], "truncated"),
         ("a.step", b"ISO-10303-21;END-ISO-10303-21;", "damaged"),
         ("a.fbx", packers.fbx(POINTS, FACE, version=6100), "before 2011"),
-        ("a.fbx", packers.fbx(POINTS, [*FACE, [0, 1]]), "loose edges"),
+        ("a.fbx", packers.fbx(POINTS, [[0, 1, 3]]), "vertex index 3"),
         ("a.fbx", packers.fbx(POINTS, FACE, more=[("Geometry", [11, b"n", b"Patch"])]), "patch"),
         ("a.fbx", 'Geometry: 11, "Geometry::", "NurbsSurface" {', "NURBS"),
         ("a.fbx", STEP, "content is STEP"),

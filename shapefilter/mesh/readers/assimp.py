@@ -3,17 +3,16 @@
 import os
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapefilter.mesh import limits
 from shapefilter.mesh.isolation import isolated
 from shapefilter.mesh.model import Polygons, RefusalError
-from shapefilter.mesh.scene import Group, Placement, placements
+from shapefilter.mesh.scene import Group
 
 # How game engines name what is not the visible surface.
 _COLLIDER = re.compile(r"U(BX|CP|CX|SP)_")
@@ -27,25 +26,36 @@ class Binding(NamedTuple):
     matrix: np.ndarray
 
 
-def read_scene(
-    data: bytes | bytearray, ending: str, work: int, bindings: dict[str, Binding]
-) -> Polygons:
-    """Every mesh in its place, with Y up. `bindings` go by the meshes' names.
+class Placed(NamedTuple):
+    """A mesh's triangles, and its (k, 4, 4) matrices. Each face had vertices of its own."""
+
+    name: str
+    triangles: Polygons
+    matrices: np.ndarray
+
+
+def read_scene(data: bytes | bytearray, ending: str, bindings: dict[str, Binding]) -> list[Placed]:
+    """Every mesh that is shown, with Y up. `bindings` go by the meshes' names.
 
     The binding takes only a path. Its `ending` keeps assimp from guessing a format that has links.
     """
-    from shapefilter.mesh.assemble import assemble  # The child has no need of Numba.
-
     handle, path = tempfile.mkstemp(ending, "shapefilter-")
     try:
         with os.fdopen(handle, "wb") as file:
             file.write(data)
-        return assemble(isolated(_import, path, bindings, work=work))
+        return isolated(_import, path, bindings, work=len(data))
     finally:
         Path(path).unlink()
 
 
-def _import(path: str, bindings: dict[str, Binding]) -> list[Placement]:
+def joined(parts: Iterable[tuple[Polygons, np.ndarray]]) -> Polygons:
+    """Each part under each of its matrices, if that is within the limits."""
+    from shapefilter.mesh.assemble import flatten  # The child has no need of Numba.
+
+    return flatten(Group([Group([part], matrices) for part, matrices in parts]))
+
+
+def _import(path: str, bindings: dict[str, Binding]) -> list[Placed]:
     import assimp_py
 
     try:
@@ -58,46 +68,38 @@ def _import(path: str, bindings: dict[str, Binding]) -> list[Placement]:
         if "bad_alloc" in problem:
             raise MemoryError from None
         if "assumes triangulated" in str(error):
-            raise RefusalError("it has loose edges or points. Export it without them") from None
+            raise RefusalError("it has a face of under three corners") from None
         if isinstance(error, RuntimeError) and (not problem or f'"{os.devnull}"' in problem):
             raise RefusalError("it has no faces") from None
         raise RefusalError(f"it is truncated or damaged ({problem or error!s:.200})") from None
-    return placements(_Scene(scene, bindings).group())
+    uses = _uses(scene, bindings, _shown) or _uses(scene, bindings, list)
+    meshes = scene.meshes
+    return [Placed(meshes[i].name, _triangles(meshes[i]), np.array(uses[i])) for i in uses]
 
 
-class _Scene:
-    def __init__(self, scene: Any, bindings: dict[str, Binding]) -> None:
-        self._root, self._bindings = scene.root_node, bindings
-        self._names = [mesh.name for mesh in scene.meshes]
-        self._parts = [
-            # The views end with their mesh, so they are copied.
-            Polygons(np.array(m.vertices).reshape(-1, 3), np.array(m.indices).view(np.int32))
-            if m.num_indices
-            else Group([])
-            for m in scene.meshes
-        ]
+def _triangles(mesh: Any) -> Polygons:
+    """The views end with their mesh, so they are copied."""
+    vertices = np.array(mesh.vertices or (), np.float32).reshape(-1, 3)
+    return Polygons(vertices, np.array(mesh.indices or (), np.uint32).view(np.int32))
 
-    def group(self) -> Group:
-        """Without colliders and coarser levels of detail, unless there is nothing else."""
-        drawn = self._drawn(_shown)
-        return drawn if drawn.triangles else self._drawn(list)
 
-    def _drawn(self, choose: Callable[[list], list]) -> Group:
-        worlds: dict[str | None, np.ndarray] = {}
-        uses: list[tuple[int, np.ndarray]] = []
-        waiting = [(self._root, np.eye(4))]
-        while waiting:
-            node, above = waiting.pop()
-            worlds[node.name] = world = above @ node.transformation
-            uses += [(index, world) for index in node.mesh_indices]
-            waiting += [(child, world) for child in reversed(choose(node.children))]
-        limits.INSTANCES.check(len(uses))
-        matrices: dict[int, list[np.ndarray]] = {}
-        for index, world in uses:
-            if binding := self._bindings.get(self._names[index]):
-                world = worlds.get(binding.joint, world) @ binding.matrix
-            matrices.setdefault(index, []).append(world)
-        return Group([Group([self._parts[i]], np.array(each)) for i, each in matrices.items()])
+def _uses(
+    scene: Any, bindings: dict[str, Binding], choose: Callable[[list], list]
+) -> dict[int, list[np.ndarray]]:
+    """The matrices of each mesh, under the children that are chosen."""
+    worlds: dict[str | None, np.ndarray] = {}
+    uses: dict[int, list[np.ndarray]] = {}
+    waiting = [(scene.root_node, np.eye(4))]
+    while waiting:
+        node, above = waiting.pop()
+        worlds[node.name] = world = above @ node.transformation
+        for index in node.mesh_indices:
+            uses.setdefault(index, []).append(world)
+        waiting += [(child, world) for child in reversed(choose(node.children))]
+    for index, each in uses.items():
+        if skin := bindings.get(scene.meshes[index].name):
+            each[:] = [worlds.get(skin.joint, own) @ skin.matrix for own in each]
+    return uses
 
 
 def _shown(nodes: list) -> list:

@@ -38,6 +38,12 @@ def read_table(data: bytearray, at: int) -> Table:
     return Table(values[:count], starts[: lines + 1], stop)
 
 
+def numbers_in(data: bytearray) -> tuple[np.ndarray, bool]:
+    """The numbers that `data` starts with, and whether they are all of it."""
+    table = read_table(data, 0)
+    return table.values.copy(), table.stop >= len(data) - MARK_SIZE
+
+
 @compiled
 def _scan(
     text: np.ndarray, at: int, values: np.ndarray, starts: np.ndarray

@@ -3,7 +3,8 @@
 import re
 
 from shapefilter.mesh.model import Polygons, RefusalError, quoted
-from shapefilter.mesh.readers.assimp import read_scene
+from shapefilter.mesh.readers.assimp import joined, read_scene
+from shapefilter.mesh.readers.dae.faces import face_sizes, uncut
 from shapefilter.mesh.readers.dae.skins import bindings_of
 from shapefilter.mesh.readers.dae.thinning import Tags, thinned
 from shapefilter.mesh.source import Source, as_text
@@ -26,7 +27,8 @@ def read(data: bytearray, source: Source) -> Polygons:
         bindings = bindings_of(data) if b"<instance_contr" in tags.starts else {}
     except ValueError as error:
         raise RefusalError(f"it is damaged: a skin has a bad matrix ({error!s:.200})") from None
-    text = thinned(data, tags)
+    text, sizes = thinned(data, tags), face_sizes(data, tags)
     if not text.isascii():  # assimp's binding fails on names that are not UTF-8.
         text = text.decode(errors="replace").encode()
-    return read_scene(text, ".dae", len(data), bindings)
+    scene = read_scene(text, ".dae", bindings)
+    return joined((uncut(mesh, sizes.get(name, [])), matrices) for name, mesh, matrices in scene)
