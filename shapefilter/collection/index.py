@@ -12,7 +12,8 @@ from typing import Any
 
 from shapefilter.collection.catalogue import select
 from shapefilter.collection.describing import Survey
-from shapefilter.collection.sources import Skipped, gather, listed, report_skipped
+from shapefilter.collection.skips import report_skipped
+from shapefilter.collection.sources import Skipped, gather, listed, name_of
 from shapefilter.collection.stamps import Disk
 from shapefilter.collection.store import DamagedIndexError, Store, UnusableIndexError
 from shapefilter.collection.work import Work
@@ -81,11 +82,12 @@ def build_index(
         except DamagedIndexError as error:
             store.start_afresh(error)
             update = _update(store, survey, files, folders)
+        usable = [s for s, r in zip(sources, survey.records, strict=True) if r and not r.cause]
         if views:
-            usable = [s for s, r in zip(sources, survey.records, strict=True) if r and not r.cause]
             unseen = Survey(usable, views, up, work, index=True).run(store).skipped()
             update = replace(update, skipped=update.skipped + unseen)
-    report_skipped(update.skipped, update.shapes, strict)
+            usable = [source for source in usable if name_of(source) not in dict(unseen)]
+    report_skipped(update.skipped, usable, strict)
     return update
 
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from shapefilter.collection.describing import Shapes
 from shapefilter.collection.grouping import similar_groups
-from shapefilter.collection.sources import Source, gather, report_skipped
+from shapefilter.collection.skips import report_skipped
+from shapefilter.collection.sources import Source, gather
 from shapefilter.errors import ShapefilterError
 from shapefilter.ranking.collection import Collection
 from shapefilter.ranking.stages import Stages
@@ -74,7 +75,7 @@ class Pile:
                     self.read, count = count, _GROWTH * count
             self._publish(shapes)
             self.complete = True
-            report_skipped(shapes.skipped, len(shapes), self.describer.strict)
+            report_skipped(shapes.skipped, shapes.sources, self.describer.strict)
 
     def stop(self) -> None:
         """Make `load` return soon. What it has read stays in the cache."""
