@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MOST_PICTURES, MOST_LETTERS = 32, 1000
 AS_EXAMPLES = 2  # Words and pictures together weigh as so many examples.
 _FITNESS_SPREAD = 0.3  # about its mean among shapes, and its standard deviation
+_CANCELLED = 0.3  # Near misses lie among the matches, which would otherwise fall with them.
 _BEST_THINGS = 3
 _NAMING_SHARPNESS = 100  # of the choice among the things, when they stand for a picture
 
@@ -119,13 +120,15 @@ class Probe:
 
 
 def cancelling(gram: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """(k,) the least weights by which counter-examples bring their own `scores` down to about zero.
+    """(k,) a share of the least weights by which counter-examples would bring their `scores` to 0.
 
     `gram` (k, k) is their kernel, with a unit diagonal. The last sample frees the weights' sum.
     """
     soft = np.pad((gram + gram.T) / 2 + SOFTNESS * np.eye(len(gram)), (0, 1))
     lower, start = np.r_[np.zeros(len(gram)), -np.inf], np.zeros(len(soft))
-    return solve_smo(soft, np.r_[2.0 * scores, 0], lower, start + np.inf, start)[0][:-1]
+    return (
+        _CANCELLED * solve_smo(soft, np.r_[2.0 * scores, 0], lower, start + np.inf, start)[0][:-1]
+    )
 
 
 def _softmax(values: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from shapefilter.collection.sight import Usual
 
 _BATCH = 128
-_REJECTED = -3  # the log odds to which a counter-example brings shapes that look just like it
+_REJECTED = -3  # the log odds towards which a counter-example draws shapes that look like it
 
 
 class Seen(NamedTuple):

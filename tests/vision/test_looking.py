@@ -53,13 +53,13 @@ def test_rounds_find_a_rare_class_from_one_representative():
     assert set(np.flatnonzero(kinds == 0)) <= set(seen)
 
 
-def test_cancelling_is_least_squares_with_no_negative_weight():
+def test_cancelling_is_a_share_of_least_squares_with_no_negative_weight():
     from scipy.optimize import nnls
 
     random = np.random.default_rng(0)
     rows, scores = random.normal(size=(8, 5)) / 2, random.normal(size=8)
     factor = np.linalg.cholesky(rows @ rows.T + 0.3 * np.eye(8))
-    expected = nnls(factor.T, np.linalg.solve(factor, scores))[0]
+    expected = 0.3 * nnls(factor.T, np.linalg.solve(factor, scores))[0]
     assert cancelling(rows @ rows.T, scores) == pytest.approx(expected, abs=1e-6)
 
 
