@@ -17,6 +17,8 @@ from shapefilter.reeb import FUNCTIONS
 if TYPE_CHECKING:
     from shapefilter.collection.sight import Sight
 
+_IN_FULL_PRECISION = 100_000  # search vectors, which each query would otherwise convert again
+
 
 @dataclass(frozen=True, eq=False)
 class Pool:
@@ -36,7 +38,10 @@ class Pool:
         """(distinct, d) the search vectors: geometry's, the user's, or both."""
         if not (self.space or self.given):
             raise ShapefilterError("The paper's method has no vectors.")
-        return joined(self.space and self.space.vectors, self.given and self.given.vectors)
+        own = self.space.vectors if self.space else None
+        if own is not None and len(own) <= _IN_FULL_PRECISION:
+            own = own.astype(np.float32)
+        return joined(own, self.given and self.given.vectors)
 
     def vectors_of(self, outside: Shapes) -> tuple[np.ndarray, np.ndarray | None]:
         """Search vectors for shapes that are not in the pool, and the user's part of them."""

@@ -98,10 +98,10 @@ class Probe:
         directions = words + [usual.whitening.towards(picture) for picture in pictures]
         return cls(usual, things, np.array(directions), np.array(words + names))
 
-    def scores(self, views: np.ndarray) -> np.ndarray:
-        """(n,) about in standard deviations above a usual shape. They order shapes best."""
-        alike = self.usual.standardised(views, self.directions).mean(1)
-        return (alike + (self.fitness(views) - _FITNESS_SPREAD) / _FITNESS_SPREAD) / 2
+    def scores(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(n,) about in standard deviations above a usual shape, and the `fitness` behind them."""
+        alike, fitness = self.usual.standardised(views, self.directions), self.fitness(views)
+        return (alike.mean(1) + (fitness - _FITNESS_SPREAD) / _FITNESS_SPREAD) / 2, fitness
 
     def fitness(self, views: np.ndarray) -> np.ndarray:
         """(n,) 0 if the cues fit a shape as any thing's name does, and 1 if as the best ones do.
@@ -115,8 +115,8 @@ class Probe:
 
     def clues(self, views: np.ndarray) -> dict[str, np.ndarray]:
         """What a saved filter's chances are a logistic function of."""
-        scores = self.scores(views).astype(float)
-        return {"score": scores, "fitness": self.fitness(views), "one": np.ones(len(views))}
+        scores, fitness = self.scores(views)
+        return {"score": scores.astype(float), "fitness": fitness, "one": np.ones(len(views))}
 
 
 def cancelling(gram: np.ndarray, scores: np.ndarray) -> np.ndarray:

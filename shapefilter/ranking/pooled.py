@@ -51,7 +51,7 @@ class _Nodes:
             )
 
             def scores(some: np.ndarray) -> np.ndarray:
-                parts = [self.probe.scores(some)] if self.probe else []
+                parts = [self.probe.scores(some)[0]] if self.probe else []
                 if like.any():
                     direction = sight.usual.whitening.towards(views[like].mean(0))
                     parts.append(sight.usual.standardised(some, direction[None])[:, 0])
@@ -134,7 +134,7 @@ def _by_cues(nodes: _Nodes, graph: Spreading, spread: np.ndarray, unlike: np.nda
     assert nodes.probe and nodes.views is not None and nodes.further is not None
     if not len(nodes.views):
         return np.empty((2, 0))
-    scores, fitness = nodes.probe.scores(nodes.views), nodes.probe.fitness(nodes.views)
+    scores, fitness = nodes.probe.scores(nodes.views)
     seeds = np.setdiff1d(np.argsort(-scores)[:_SEEDS], unlike)
     gained = np.exp(_SEED_GREED * (scores[seeds] - scores.max())) @ graph.rows(seeds)
     weight = _SEED_WEIGHT * graph.diagonal

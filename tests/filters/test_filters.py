@@ -314,7 +314,7 @@ def test_other_files_are_refused(exported, tmp_path):
 
     (tmp_path / "cut").write_bytes(exported.read_bytes()[:50_000])
     np.savez(tmp_path / "pickle.npz", __header__=np.array([Touch()]))
-    save_archive(tmp_path / "newer", "filter", 3, {}, {})
+    save_archive(tmp_path / "newer", "filter", 4, {}, {})
     with (
         zipfile.ZipFile(tmp_path / "bomb", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         archive.open("zeros.npy", "w") as member,

@@ -1,11 +1,12 @@
 """Rankings that need the vision model are made in the background, one at a time."""
 
+import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 from shapefilter.report.app.review import Review
 
-_PATIENCE = 1.0  # seconds that a screen waits for its ranking
+_PATIENCE = 1.0  # seconds for which screens wait for a new ranking
 
 
 class Shown(NamedTuple):
@@ -21,7 +22,7 @@ class Looking:
 
     def __init__(self) -> None:
         self._worker = ThreadPoolExecutor(1)
-        self._jobs: dict[int, tuple[Review, Future]] = {}
+        self._jobs: dict[int, tuple[Review, Future, float]] = {}
         self._finished: dict[int, Review] = {}
 
     def shown(self, query: int, review: Review) -> Shown:
@@ -30,11 +31,12 @@ class Looking:
             return Shown(review)
         if not review.snapshot.complete:  # The model would look at shapes that soon do not matter.
             return Shown(review.meanwhile(None), busy=True)
-        known, job = self._jobs.get(query, (None, Future[None]()))
+        known, job, due = self._jobs.get(query, (None, Future[None](), 0.0))
         if known is not review:
             job.cancel()
-            self._jobs[query] = review, (job := self._worker.submit(lambda: review.ranking))
-            wait([job], _PATIENCE)
+            job, due = self._worker.submit(lambda: review.ranking), time.monotonic() + _PATIENCE
+            self._jobs[query] = review, job, due
+        wait([job], max(due - time.monotonic(), 0))
         if not job.done() or job.cancelled():
             return Shown(review.meanwhile(self._finished.get(query)), busy=True)
         if error := job.exception():

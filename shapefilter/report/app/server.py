@@ -47,6 +47,8 @@ class Server:
         except OSError as error:
             problem = f"Cannot listen on port {port}: {error.strerror}. Leave out --port."
             raise ShapefilterError(problem) from error
+        # asyncio does not set this on a socket that it is given. Each answer would wait 40 ms.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._token, self._tickets = secrets.token_urlsafe(24), set[str]()
         self._app = Starlette(routes=_routes(browser))
         options: dict[str, Any] = {"log_config": None, "access_log": False, "proxy_headers": False}

@@ -61,6 +61,7 @@ let asked = 0;
 let looking = 0;
 
 async function refresh() {
+  if (changing) return; // The last change asks when it is done.
   const [turn, { start, count }, { list, query, group }] = [++asked, grid.wanted(), route];
   looking++;
   try {
@@ -89,6 +90,7 @@ function poll() {
 }
 
 function follow() {
+  if (location.hash === route.hash) return;
   const given = new URLSearchParams(location.hash.slice(1));
   const [query, group] = [Number(given.get("query")) || undefined, given.get("group") ?? undefined];
   const list = given.get("list") ?? (query ? "unjudged" : group ? "group" : "groups");
@@ -275,6 +277,7 @@ function startQuery({ id }) {
     const target = `#query=${await post("start", { shape: id, query: route.query })}`;
     if (opened) location.replace(target);
     else location.assign(target);
+    follow();
   });
 }
 

@@ -4,7 +4,10 @@ const PICTURE_SIZE = 512; // pixels, to which a picture is cut down before it is
 
 function search(values) {
   $("search").classList.add("waiting");
-  const work = async () => location.assign(`#query=${await post("search", { ...(await values), query: route.query })}`);
+  async function work() {
+    location.assign(`#query=${await post("search", { ...(await values), query: route.query })}`);
+    follow();
+  }
   change(work, "").then(() => $("search").classList.remove("waiting"));
 }
 

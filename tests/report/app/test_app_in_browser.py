@@ -213,7 +213,7 @@ def test_handing_on_renaming_and_deleting(serve, visit, folder, tmp_path):
     assert set(Collection(listed).names) == marked(app, query, "good")
     page.click("#folder")
     page.keyboard.type(f"{tmp_path / 'kept'}\n")
-    expect(page.locator("#handing .outcome")).to_contain_text("Copied 2 files")
+    expect(page.locator("#handing .outcome")).to_contain_text("Copied 2 shapes")
     assert len(list((tmp_path / "kept").iterdir())) == 2
     for outcome in ("Saved the filter", "already a filter", "Saved the filter"):
         page.click("#save")

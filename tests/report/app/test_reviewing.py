@@ -192,7 +192,7 @@ def test_lists_copies_links_and_filters_hold_the_matches(serve, folder, tmp_path
     assert rows == dict(zip(low, ["match"] * 6 + [""] * 2, strict=True))
     for link in (False, True):
         target = tmp_path / str(link)
-        assert "6 files" in app.post(
+        assert "6 shapes" in app.post(
             "copy", query=query, probable=False, folder=str(target), link=link
         )
         made = [(p.read_bytes(), p.is_symlink()) for p in sorted(target.iterdir())]
