@@ -10,7 +10,6 @@ from shapefilter.collection.space import unit
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
 from shapefilter.oneclass.qp import solve_smo
-from shapefilter.ranking.svdd import SOFTNESS
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -21,6 +20,7 @@ MOST_PICTURES, MOST_LETTERS = 32, 1000
 AS_EXAMPLES = 2  # Words and pictures together weigh as so many examples.
 _FITNESS_SPREAD = 0.3  # about its mean among shapes, and its standard deviation
 _CANCELLED = 0.3  # Near misses lie among the matches, which would otherwise fall with them.
+_RIDGE = 0.3
 _BEST_THINGS = 3
 _NAMING_SHARPNESS = 100  # of the choice among the things, when they stand for a picture
 
@@ -124,7 +124,7 @@ def cancelling(gram: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
     `gram` (k, k) is their kernel, with a unit diagonal. The last sample frees the weights' sum.
     """
-    soft = np.pad((gram + gram.T) / 2 + SOFTNESS * np.eye(len(gram)), (0, 1))
+    soft = np.pad((gram + gram.T) / 2 + _RIDGE * np.eye(len(gram)), (0, 1))
     lower, start = np.r_[np.zeros(len(gram)), -np.inf], np.zeros(len(soft))
     return (
         _CANCELLED * solve_smo(soft, np.r_[2.0 * scores, 0], lower, start + np.inf, start)[0][:-1]

@@ -10,7 +10,7 @@ from shapefilter.oneclass.simplemkl import OneClassFit, simple_mkl
 
 WEIGHED = 80  # at most so many examples and counter-examples decide the weights
 _MOST_PAIRS = 20
-SOFTNESS = 0.3  # of a counter-example's constraint, as a ridge on a kernel with a unit diagonal
+SOFTNESS = 0.6  # of a counter-example's constraint, as a ridge on a kernel with a unit diagonal
 
 
 @dataclass(frozen=True)

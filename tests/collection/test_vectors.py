@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from shapefilter import Collection, ShapefilterError
 from shapefilter.cli import build_app
 from shapefilter.collection.pool import Kernels
 from shapefilter.collection.vectors import Vectors
+from shapefilter.pipeline import run_pipeline
 
 
 def run(*words):
@@ -61,6 +63,10 @@ def test_they_rank_alone_or_beside_geometry(odd, shapes):
     assert {row["path"] for row in beside[:4]} == set(map(str, paths[:8:2]))
     collection = Collection.from_vectors(np.load(file)["vectors"], paths, with_geometry=True)
     assert [row.name for row in collection.rank(like)] == [row["path"] for row in beside]
+    settings = [f"data.candidates={shapes}", f"data.like=[{like[0]}, {like[1]}]"]
+    settings += f"kernels.vectors={file}", f"output.folder={file.parent}", "describe.cache_dir=none"
+    by_file = run_pipeline(Path(__file__).parents[2] / "pipelines" / "rank.toml", settings)
+    assert [row.name for row in by_file.values["ranking"]] == [row["path"] for row in alone]
     outside = shapefilter.rank(like, paths[10:], vectors=file)
     assert {row.path for row in outside[:15]} == set(paths[10::2])
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.optimize import LinearConstraint, minimize
 from sklearn.metrics import average_precision_score
 
 from shapefilter.collection.describing import Describer
@@ -13,7 +14,7 @@ from shapefilter.collection.rows import FINGERPRINT, Rows, fingerprint
 from shapefilter.features.dictionary import EXPLICIT
 from shapefilter.ranking.spreading import Spreading
 from shapefilter.ranking.stages import Ranker
-from shapefilter.ranking.svdd import held_out
+from shapefilter.ranking.svdd import DEFAULT, SOFTNESS, held_out
 
 PRIOR_WEIGHTS = Ranker(uniformity=1e9)
 PLAIN_MEAN = Ranker(C=1e-3)  # Every example has one weight, and no counter-example has any.
@@ -112,6 +113,22 @@ def test_spreading_stays_within_a_cluster():
     assert np.linalg.eigvalsh(rows).min() > 0
     assert rows[:30, :30].min() > 0.2
     assert rows[:30, 30:] == pytest.approx(0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_centre_is_the_shortest_that_keeps_the_examples_level(seed):
+    """The oracle solves the primal problem, in the vectors themselves."""
+    random, signs = np.random.default_rng(seed), np.repeat([1, -1], [4, 6])
+    rows = random.normal(size=(10, 12)) + 0.5
+    rows /= np.linalg.norm(rows, axis=1)[:, None]
+    own = DEFAULT.centre(rows[:4] @ rows[:4].T, signs[:4]) @ rows[:4]
+    best = minimize(
+        lambda centre: centre @ centre + ((rows[4:] @ centre).clip(0) ** 2).sum() / SOFTNESS,
+        own,
+        constraints=LinearConstraint(rows[:4], own @ own),
+        tol=1e-12,
+    )
+    assert DEFAULT.centre(rows @ rows.T, signs) @ rows == pytest.approx(best.x, abs=1e-4)
 
 
 def test_held_out_similarities_by_hand():

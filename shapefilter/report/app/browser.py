@@ -4,6 +4,7 @@ import base64
 import io
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from shapefilter.errors import ShapefilterError
 from shapefilter.filters import library
 from shapefilter.filters.copying import copy_files, tally
 from shapefilter.filters.files import clean_name
-from shapefilter.mesh import MeshFile
+from shapefilter.mesh import MeshFile, find_meshes
 from shapefilter.mesh.lists import list_text
 from shapefilter.ranking.cues import Cues
 from shapefilter.ranking.query import Query
@@ -232,8 +233,9 @@ class Browser:
 
     def _own_examples(self, query: int) -> Shelf:
         if query not in self._outside:
-            folder = self.store.examples_folder(query)
-            files = [folder] if folder.is_dir() and any(folder.iterdir()) else []
+            files: list[MeshFile] = []
+            with suppress(ShapefilterError):  # Most queries have none.
+                files = find_meshes(self.store.examples_folder(query))
             self._outside[query] = Shelf(self.pile.describer.here().describe(files))
         return self._outside[query]
 

@@ -4,6 +4,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
+from shapefilter.errors import ShapefilterError
 from shapefilter.report.app.review import Review
 
 _PATIENCE = 1.0  # seconds for which screens wait for a new ranking
@@ -28,6 +29,10 @@ class Looking:
     def shown(self, query: int, review: Review) -> Shown:
         """Start its ranking if need be, and wait a moment for it."""
         if not review.cues.vision:
+            try:
+                _ = review.ranking
+            except ShapefilterError as error:  # The query must stay open to changes.
+                return Shown(review.meanwhile(None), problem=str(error))
             return Shown(review)
         if not review.snapshot.complete:  # The model would look at shapes that soon do not matter.
             return Shown(review.meanwhile(None), busy=True)
@@ -39,7 +44,7 @@ class Looking:
         wait([job], max(due - time.monotonic(), 0))
         if not job.done() or job.cancelled():
             return Shown(review.meanwhile(self._finished.get(query)), busy=True)
-        if error := job.exception():
-            return Shown(review.meanwhile(None), problem=str(error) or repr(error))
+        if failure := job.exception():
+            return Shown(review.meanwhile(None), problem=str(failure) or repr(failure))
         self._finished[query] = review
         return Shown(review)

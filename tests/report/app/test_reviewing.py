@@ -54,6 +54,16 @@ def test_the_order_and_the_estimate_are_those_of_rank(serve, folder):
     assert screen["review"]["counts"] == {"good": 3, "bad": 2, "unsure": 1, "unjudged": 34}
 
 
+def test_it_never_says_done_before_a_shape_is_ruled_out(serve):
+    app = serve()
+    query = app.post("start", shape=app.ids("chair")[0])
+    app.post("judge", query=query, marks=dict.fromkeys(app.ids("chair"), "good"))
+    tally = app.get("screen", query=query)["review"]
+    assert tally["unfound"] < 0.05 * 16 and not tally["done"]
+    app.post("judge", query=query, marks=dict.fromkeys(app.ids("sitting"), "bad"))
+    assert app.get("screen", query=query)["review"]["done"]
+
+
 def test_more_judgements_than_a_query_takes_still_rank(serve, monkeypatch):
     monkeypatch.setattr(review, "MAX_EXAMPLES", 4)
     app = serve()
