@@ -13,7 +13,7 @@ from shapefilter.report.app.pile import Snapshot
 from shapefilter.report.app.queries import Judgement, Mark
 from shapefilter.report.app.shelf import Shelf
 
-DONE_SHARE = 0.05
+DONE_SHARE = 0.04  # for "under 5%": late in a review, the estimate runs about a quarter low
 
 
 class Review:
