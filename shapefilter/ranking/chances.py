@@ -40,7 +40,7 @@ class Evidence:
     ratios: np.ndarray  # of the candidates that the user has not judged
     general: np.ndarray  # their similarities on the built-in background, less `general_level`
     frozen: bool  # whether the candidates only stand for later ones, as in a saved filter
-    source: str = "examples"  # or what `Cues.source` says
+    source: str = "examples"  # or "review", or what `Cues.source` says
 
     @classmethod
     def of_cues(cls, ratios: np.ndarray, fitness: np.ndarray, source: str) -> "Evidence":

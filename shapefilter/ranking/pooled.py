@@ -110,7 +110,7 @@ def weigh_pool(pool: Pool, query: Query, svdd: Svdd, spread: bool, working_set: 
         return Weighed(None, Evidence.of_cues(terms[0], terms[1], query.cues.source(False)))
     lengths = pool.space.built_in_lengths if pool.space else None
     evidence = weigh(ball, terms[:3], graph.diagonal, False, lengths)[1]
-    evidence = replace(evidence, source=query.cues.source(True))
+    evidence = replace(evidence, source="review" if query.from_the_top else query.cues.source(True))
     if nodes.probe:
         share = AS_EXAMPLES / (AS_EXAMPLES + evidence.examples)
 

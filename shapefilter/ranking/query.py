@@ -20,6 +20,7 @@ class Query:
     shapes: Shapes
     signs: np.ndarray  # +1 or -1
     cues: Cues = NO_CUES
+    from_the_top: bool = False  # whether the examples were the best of earlier rankings
 
     @property
     def fingerprints(self) -> np.ndarray:

@@ -12,8 +12,9 @@ from shapefilter.collection.describing import Describer
 from shapefilter.collection.pool import Conditioner, Kernels
 from shapefilter.collection.rows import FINGERPRINT, Rows, fingerprint
 from shapefilter.features.dictionary import EXPLICIT
+from shapefilter.ranking.query import Query
 from shapefilter.ranking.spreading import Spreading
-from shapefilter.ranking.stages import Ranker
+from shapefilter.ranking.stages import Ranker, Stages
 from shapefilter.ranking.svdd import DEFAULT, SOFTNESS, held_out
 
 PRIOR_WEIGHTS = Ranker(uniformity=1e9)
@@ -129,6 +130,19 @@ def test_the_centre_is_the_shortest_that_keeps_the_examples_level(seed):
         tol=1e-12,
     )
     assert DEFAULT.centre(rows @ rows.T, signs) @ rows == pytest.approx(best.x, abs=1e-4)
+
+
+def test_examples_from_the_top_leave_more_matches_than_their_level_suggests(tools):
+    found = tools.Labelled.frames([60] * 4, 0.25)
+    pool, errors = Stages(Describer()).pool(found.shapes), []
+    for kind in range(4):
+        like = found.asker()(found.of(kind)[:1]).ranking.order[:13]
+        like = like[found.labels[like] == kind]
+        query = Query.of(found.shapes.take(like), found.shapes.take(like[:0]))
+        answers = (Ranker().answer(pool, replace(query, from_the_top=top)) for top in (False, True))
+        errors.append([abs(answer.ranking.all_scores.sum() - 60) for answer in answers])
+    plain, told = np.mean(errors, axis=0)
+    assert told < 0.8 * plain
 
 
 def test_held_out_similarities_by_hand():

@@ -1,6 +1,7 @@
 """One query on one snapshot of the collection: what is judged, and the order of the rest."""
 
 import threading
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +15,7 @@ from shapefilter.report.app.queries import Judgement, Mark
 from shapefilter.report.app.shelf import Shelf
 
 DONE_SHARE = 0.04  # for "under 5%": late in a review, the estimate runs about a quarter low
+_FEW_EXAMPLES = 5  # So few are no more typical for having been taken from the top.
 
 
 class Review:
@@ -29,6 +31,7 @@ class Review:
         self.snapshot, self.outside, self.cues = snapshot, outside, cues
         self._ranked, self._ranking = list[Ranking | None](), threading.Lock()
         self.last_step = log[-1][0] if log else None
+        self._has_steps = bool(log) and log[0][0] != log[-1][0]
         self.marks: dict[str, Mark] = {}  # by the shapes' ids, oldest first
         absent, self.is_about_the_collection = {}, False
         for _, (content, mark, _) in log:
@@ -60,7 +63,10 @@ class Review:
     def query(self) -> Query | None:
         """None while there is nothing to rank by."""
         like, unlike = map(self._shapes, self.sides())
-        return Query.of(like, unlike, self.cues) if len(like) or self.cues.stand_alone else None
+        if not len(like) and not self.cues.stand_alone:
+            return None
+        from_the_top = self._has_steps and len(like) > _FEW_EXAMPLES
+        return replace(Query.of(like, unlike, self.cues), from_the_top=from_the_top)
 
     @property
     def ranking(self) -> Ranking | None:

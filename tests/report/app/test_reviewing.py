@@ -54,6 +54,16 @@ def test_the_order_and_the_estimate_are_those_of_rank(serve, folder):
     assert screen["review"]["counts"] == {"good": 3, "bad": 2, "unsure": 1, "unjudged": 34}
 
 
+def test_matches_taken_from_the_top_keep_the_order_but_get_a_reviews_chances(serve, folder):
+    app = serve()
+    query = judged(app, good=6, bad=0)
+    cards = app.cards("unjudged", query=query)
+    ranking = rank(files(folder, "chair.low")[:6], folder)
+    rest = [row for row in ranking[6:] if row.path != files(folder, "chair.tall")[-1]]
+    assert [card["name"] for card in cards] == [row.name for row in rest]
+    assert cards[0]["score"] != pytest.approx(rest[0].score, abs=0.01)
+
+
 def test_it_never_says_done_before_a_shape_is_ruled_out(serve):
     app = serve()
     query = app.post("start", shape=app.ids("chair")[0])
