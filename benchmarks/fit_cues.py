@@ -131,7 +131,7 @@ def main() -> None:
     def fit(names: list[str]) -> dict[str, dict]:
         weights = {"examples": chances.model().weights["examples"]}
         for source in ("words", *STARTS):
-            some = [t for name in names for t in seen[name] if t.evidence.source == source]
+            some = [t for name in names for t in seen[name] if t.evidence.kind == source]
             weights[source] = weights_of(some, sizes, RIDGE, weights.get(STARTS.get(source, "")))
         return weights | {"frozen cues": frozen_weights([frozen[name] for name in names])}
 
@@ -139,7 +139,7 @@ def main() -> None:
     others = {name: fit([*seen.keys() - {name}]) for name in seen}
     for source in ("words", *STARTS):
         for name in seen:
-            some = [trial for trial in seen[name] if trial.evidence.source == source]
+            some = [trial for trial in seen[name] if trial.evidence.kind == source]
             for title, weights in ((f"{source}, {name}", everyones), ("- left out", others[name])):
                 rows.append((title, report(weights, some, frozen[name] * (source == "words"))))
     print(Table("F1, by pool", ["", *rows[0][1]], [[t, *row.values()] for t, row in rows], 2))

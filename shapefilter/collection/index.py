@@ -86,7 +86,8 @@ def build_index(
         if views:
             unseen = Survey(usable, views, up, work, index=True).run(store).skipped()
             update = replace(update, skipped=update.skipped + unseen)
-            usable = [source for source in usable if name_of(source) not in dict(unseen)]
+            failed = {path for path, _ in unseen}
+            usable = [source for source in usable if name_of(source) not in failed]
     report_skipped(update.skipped, usable, strict)
     return update
 

@@ -84,6 +84,14 @@ def solve_smo(
     return alpha, False
 
 
+def solve_in_box(
+    gram: np.ndarray, linear: np.ndarray, lower: np.ndarray, upper: np.ndarray, start: np.ndarray
+) -> np.ndarray:
+    """The same programme with any sum. A last sample at the origin takes up what SMO would keep."""
+    padded = np.r_[linear, 0], np.r_[lower, -np.inf], np.r_[upper, np.inf], np.r_[start, 0]
+    return solve_smo(np.pad(gram, (0, 1)), *padded)[0][:-1]
+
+
 def solve_cvxopt(
     gram: np.ndarray, linear: np.ndarray, lower: np.ndarray, upper: np.ndarray, start: np.ndarray
 ) -> tuple[np.ndarray, bool]:

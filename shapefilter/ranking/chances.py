@@ -40,19 +40,12 @@ class Evidence:
     ratios: np.ndarray  # of the candidates that the user has not judged
     general: np.ndarray  # their similarities on the built-in background, less `general_level`
     frozen: bool  # whether the candidates only stand for later ones, as in a saved filter
-    source: str = "examples"  # or "review", or what `Cues.source` says
+    kind: str = "examples"  # It picks the weights: this, "review", or what `Cues.kind` says.
 
     @classmethod
-    def of_cues(cls, ratios: np.ndarray, fitness: np.ndarray, source: str) -> "Evidence":
+    def of_cues(cls, ratios: np.ndarray, fitness: np.ndarray, kind: str) -> "Evidence":
         """For words and pictures with no example. Their fitness stands for `general`."""
-        return cls(
-            0, 0, 0, None, ratios[:0], ratios[:0], ratios[:0], ratios, fitness, False, source
-        )
-
-    @property
-    def kind(self) -> str:
-        """In a review, the typical matches are taken first, and the rest lie ever further out."""
-        return "review" if len(self.counter) and not self.frozen else self.source
+        return cls(0, 0, 0, None, ratios[:0], ratios[:0], ratios[:0], ratios, fitness, False, kind)
 
     def bound(self) -> np.ndarray:
         """The log of a prior on the `EDGES`: many examples rule out an edge above most of them.

@@ -9,7 +9,7 @@ import numpy as np
 from shapefilter.collection.space import unit
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
-from shapefilter.oneclass.qp import solve_smo
+from shapefilter.oneclass.qp import solve_in_box
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -58,7 +58,7 @@ class Cues:
         """Whether they make a query without any example."""
         return bool(self.text or self.pictures)
 
-    def source(self, examples: bool) -> str:
+    def kind(self, examples: bool) -> str:
         """Which of the chance model's sets of weights suits a query."""
         if not examples:
             return "words" if self.text else "pictures"
@@ -122,13 +122,10 @@ class Probe:
 def cancelling(gram: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """(k,) a share of the least weights by which counter-examples would bring their `scores` to 0.
 
-    `gram` (k, k) is their kernel, with a unit diagonal. The last sample frees the weights' sum.
+    `gram` (k, k) is their kernel, with a unit diagonal.
     """
-    soft = np.pad((gram + gram.T) / 2 + _RIDGE * np.eye(len(gram)), (0, 1))
-    lower, start = np.r_[np.zeros(len(gram)), -np.inf], np.zeros(len(soft))
-    return (
-        _CANCELLED * solve_smo(soft, np.r_[2.0 * scores, 0], lower, start + np.inf, start)[0][:-1]
-    )
+    soft, none = (gram + gram.T) / 2 + _RIDGE * np.eye(len(gram)), np.zeros(len(gram))
+    return _CANCELLED * solve_in_box(soft, 2.0 * scores, none, none + np.inf, none)
 
 
 def _softmax(values: np.ndarray) -> np.ndarray:

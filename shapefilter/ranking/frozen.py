@@ -1,6 +1,7 @@
 """The default method with its conditioning and its edge fixed, as in a saved filter."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from shapefilter.collection.rows import fingerprint
 from shapefilter.features.dictionary import EXPLICIT
 from shapefilter.ranking.chances import Evidence, chances_of, logistic, model
 from shapefilter.ranking.cues import AS_EXAMPLES, Probe, cancelling
-from shapefilter.ranking.similarity import Ball, Further, weigh
+from shapefilter.ranking.similarity import Ball, weigh
 from shapefilter.ranking.svdd import DEFAULT
 from shapefilter.threads import one_thread
 
@@ -53,13 +54,13 @@ class Frozen:
         with one_thread():
             general = general_conditioning(EXPLICIT).precise()
             own = Conditioning.fit(EXPLICIT, among).precise() if len(among) else general
-            further = Further("views", seen.usual.whitening.of(seen.own)) if seen else None
+            further = seen.usual.whitening.of(seen.own) if seen else None
             unspread = np.zeros((len(rows),) * 2)
             ball = Ball.fit((own, general), rows, signs, DEFAULT, unspread, further)
             terms = ball.terms(among, None, seen.usual.whitening.of(seen.among) if seen else None)
             return cls(signs, verdicts, seen, ball, *weigh(ball, terms, 0, True))
 
-    @property
+    @cached_property
     def edges(self) -> np.ndarray:
         """The probability of each edge of the examples' class."""
         assert self.evidence

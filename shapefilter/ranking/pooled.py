@@ -10,7 +10,7 @@ from shapefilter.collection.space import unit
 from shapefilter.ranking.chances import Evidence
 from shapefilter.ranking.cues import AS_EXAMPLES, Probe, cancelling
 from shapefilter.ranking.query import Query
-from shapefilter.ranking.similarity import Ball, Further, weigh
+from shapefilter.ranking.similarity import Ball, weigh
 from shapefilter.ranking.spreading import Spreading
 from shapefilter.ranking.svdd import Svdd
 from shapefilter.ranking.working import extended, shortlisted, worth_a_look
@@ -36,7 +36,7 @@ class _Nodes:
     """
 
     def __init__(self, pool: Pool, query: Query, size: int) -> None:
-        places, self.rows = pool.places_of(query.fingerprints), query.shapes.rows
+        places = pool.places_of(query.fingerprints)
         self.inside, outside = places[places >= 0], np.flatnonzero(places < 0)
         strangers = query.shapes.take(outside)
         own, further = pool.vectors_of(strangers)
@@ -49,11 +49,11 @@ class _Nodes:
                 sight.views(self.inside),
                 sight.eyes.views(strangers),
             )
+            direction = sight.usual.whitening.towards(views[like].mean(0)) if like.any() else None
 
             def scores(some: np.ndarray) -> np.ndarray:
                 parts = [self.probe.scores(some)[0]] if self.probe else []
-                if like.any():
-                    direction = sight.usual.whitening.towards(views[like].mean(0))
+                if direction is not None:
                     parts.append(sight.usual.standardised(some, direction[None])[:, 0])
                 return np.mean(parts, axis=0)
 
@@ -87,14 +87,9 @@ def weigh_pool(pool: Pool, query: Query, svdd: Svdd, spread: bool, working_set: 
     terms, ball = np.empty((0, count)), None
     if like.any():
         further = None if nodes.further is None else nodes.further[nodes.judged]
-        beside = (
-            None
-            if further is None
-            else Further("views" if query.cues.vision else "vectors", further)
-        )
         conditionings = pool.space.conditionings if pool.space else ()
         ball = Ball.fit(
-            conditionings, nodes.rows, query.signs, svdd, among[:, nodes.judged], beside
+            conditionings, query.shapes.rows, query.signs, svdd, among[:, nodes.judged], further
         )
         terms = ball.terms(
             pool.distinct.rows.take(nodes.working),
@@ -107,10 +102,12 @@ def weigh_pool(pool: Pool, query: Query, svdd: Svdd, spread: bool, working_set: 
         terms = np.r_[terms, by_cues[:, :count]]
     terms = np.delete(extended(pool.vectors, nodes.working, terms), nodes.inside, axis=1)
     if not ball:
-        return Weighed(None, Evidence.of_cues(terms[0], terms[1], query.cues.source(False)))
+        return Weighed(None, Evidence.of_cues(terms[0], terms[1], query.cues.kind(False)))
     lengths = pool.space.built_in_lengths if pool.space else None
     evidence = weigh(ball, terms[:3], graph.diagonal, False, lengths)[1]
-    evidence = replace(evidence, source="review" if query.from_the_top else query.cues.source(True))
+    # In a review, the typical matches are taken first, and the rest lie ever further out.
+    reviewing = query.from_the_top or not like.all()
+    evidence = replace(evidence, kind="review" if reviewing else query.cues.kind(True))
     if nodes.probe:
         share = AS_EXAMPLES / (AS_EXAMPLES + evidence.examples)
 
@@ -131,7 +128,7 @@ def _by_cues(nodes: _Nodes, graph: Spreading, spread: np.ndarray, unlike: np.nda
 
     `spread` has the graph's rows for the counter-examples, which are at the nodes `unlike`.
     """
-    assert nodes.probe and nodes.views is not None and nodes.further is not None
+    assert nodes.probe and nodes.views is not None
     if not len(nodes.views):
         return np.empty((2, 0))
     scores, fitness = nodes.probe.scores(nodes.views)

@@ -8,14 +8,13 @@ over as more of the pool is near the examples.
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from shapefilter.collection.background import built_in
 from shapefilter.collection.conditioning import Conditioning
 from shapefilter.collection.rows import Rows
-from shapefilter.features.dictionary import NO_KERNELS, Dictionary
+from shapefilter.features.dictionary import NO_KERNELS
 from shapefilter.ranking.chances import Evidence, logistic
 from shapefilter.ranking.result import Explanation
 from shapefilter.ranking.svdd import Svdd, held_out
@@ -31,22 +30,14 @@ _BEST = 10  # shapes, whose mean similarity corrects the usual level
 _LEVEL_RANGE = (0.08, 0.95)
 
 
-class Further(NamedTuple):
-    """One more kernel, of the vision model or of the user: unit vectors for a query's shapes."""
-
-    name: str
-    vectors: np.ndarray
-
-
 @dataclass(frozen=True, eq=False)
 class Ball:
     """Slim MK-SVDD around a query. With unit diagonals, nearer its centre means more similar."""
 
     conditionings: tuple[Conditioning, ...]  # on the pool, and general; none without geometry
-    kernels: Dictionary  # geometry's, and then the further one
     examples: np.ndarray  # (k, embedding) under the learned kernel, with the counter-examples
     signs: np.ndarray
-    weights: np.ndarray  # (kernels,) learned by SimpleMKL
+    weights: np.ndarray  # learned by SimpleMKL: geometry's kernels, and then the further one
     alpha: np.ndarray  # (k,)
     held_out: np.ndarray  # (3, k) by term
     towards: tuple[np.ndarray, ...]  # the centre, pulled back through each conditioning
@@ -60,15 +51,19 @@ class Ball:
         signs: np.ndarray,
         svdd: Svdd,
         spread: np.ndarray,
-        further: Further | None = None,
+        further: np.ndarray | None = None,
     ) -> "Ball":
-        """On descriptions (k, size). `spread` (k, k) is the spreading kernel among them."""
-        embeddings = [conditioning.embed(rows[:])[0] for conditioning in conditionings]
+        """On descriptions (k, size). `spread` (k, k) is the spreading kernel among them.
+
+        `further` (k, d) holds unit vectors of one more kernel: the vision model's, or the user's.
+        """
+        values = rows[:] if conditionings else np.empty(0)
+        embeddings = [conditioning.embed(values)[0] for conditioning in conditionings]
         kernels = geometry = conditionings[0].dictionary if conditionings else NO_KERNELS
         examples, width = embeddings[0] if embeddings else np.empty((len(signs), 0), "f4"), 0
-        if further:
-            examples, width = np.c_[examples, further.vectors], further.vectors.shape[1]
-            kernels = geometry.beside(further.name, width, _FURTHER_SHARE)
+        if further is not None:
+            examples, width = np.c_[examples, further], further.shape[1]
+            kernels = geometry.beside("further", width, _FURTHER_SHARE)
         weights = svdd.weights(partial(_grams, examples, kernels.widths), signs, kernels.prior)
         scale, split = kernels.by_feature(weights), examples.shape[1] - width
         learned = general = _gram(examples, scale)
@@ -83,7 +78,6 @@ class Ball:
         held = np.array([held_out(term, alpha, signs) for term in (learned, spread, general)])
         return cls(
             conditionings,
-            kernels,
             examples,
             signs,
             weights,
@@ -116,7 +110,7 @@ class Ball:
         """By geometry: the nearest example, and each kernel group's part in the learned term."""
         conditioning, kernels = self.conditionings[0], self.conditionings[0].dictionary
         (embedding,), lengths = conditioning.embed(row[None])
-        weighted = embedding * self.kernels.by_feature(self.weights)[: len(embedding)]
+        weighted = embedding * kernels.by_feature(self.weights[: len(kernels.names)])
         similarities = self.examples[:, : len(embedding)] @ weighted
         parts = dict.fromkeys(kernels.groups, 0.0)
         by_kernel = conditioning.parts(row[None], lengths, self.towards[0])[0]

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from shapefilter.oneclass.qp import solve_smo
+from shapefilter.oneclass.qp import solve_in_box
 from shapefilter.oneclass.simplemkl import OneClassFit, simple_mkl
 
 WEIGHED = 80  # at most so many examples and counter-examples decide the weights
@@ -55,13 +55,10 @@ class Svdd:
         alpha = self.ball(own, signs[like]).alpha
         if like.all():
             return alpha
-        # SMO keeps the weights' sum. A last sample at the origin, with a free weight, lifts that.
-        start, levels = np.zeros((2, len(signs) + 1))
-        places, most = np.flatnonzero(like), max(self.C, alpha.max())
-        start[places], levels[places] = alpha, np.minimum(own @ alpha, alpha @ own @ alpha)
-        lower, upper = np.r_[-most * ~like, -np.inf], np.r_[most * like, np.inf]
-        soft = np.pad(gram + np.diag(SOFTNESS * ~like), (0, 1))
-        return solve_smo(soft, 2 * levels, lower, upper, start)[0][:-1]
+        start, levels = np.zeros((2, len(signs)))
+        start[like], levels[like] = alpha, np.minimum(own @ alpha, alpha @ own @ alpha)
+        soft, most = gram + np.diag(SOFTNESS * ~like), max(self.C, alpha.max())
+        return solve_in_box(soft, 2 * levels, -most * ~like, most * like, start)
 
     def _solve(self, grams: np.ndarray, signs: np.ndarray, prior: np.ndarray) -> OneClassFit:
         like = (signs > 0) / np.count_nonzero(signs > 0)

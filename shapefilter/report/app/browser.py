@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
@@ -89,11 +89,11 @@ class Browser:
 
     def start(self, shape: str, query: int | None = None) -> int:
         """A new query with one example, which is named after it."""
-        judgements = self._judgements({shape: "good"}, query)
-        files = list(self.files_of(shape, query).values())
+        by_content = self.files_of(shape, query)
+        files = list(by_content.values())
         new = self._create(Path(files[0].path).stem)
         self._keep(new, [] if shape in self.snapshot.shelf.places else files)
-        self.store.judge(new, judgements)
+        self.store.judge(new, _judgements(by_content, "good"))
         if self.vision:
             self._set_cues(new, Cues(vision=True))
         return new
@@ -160,7 +160,9 @@ class Browser:
 
     def judge(self, query: int, marks: dict[str, Mark | None]) -> None:
         """Mark shapes, by their ids, as one step."""
-        self.store.judge(self._saved(query).id, self._judgements(marks, query))
+        saved = self._saved(query)
+        parts = [_judgements(self.files_of(shape, query), mark) for shape, mark in marks.items()]
+        self.store.judge(saved.id, chain.from_iterable(parts))
 
     def undo(self, query: int, step: int) -> None:
         """Take back a step."""
@@ -275,12 +277,9 @@ class Browser:
             if cues.text:
                 eyes.of_text(cues.text)
 
-    def _judgements(self, marks: dict[str, Mark | None], query: int | None) -> list[Judgement]:
-        return [
-            Judgement(content, mark, printable(file.path))
-            for shape, mark in marks.items()
-            for content, file in self.files_of(shape, query).items()
-        ]
+
+def _judgements(files: dict[str, MeshFile], mark: Mark | None) -> list[Judgement]:
+    return [Judgement(content, mark, printable(file.path)) for content, file in files.items()]
 
 
 def _decoded(text: str) -> bytes:

@@ -61,8 +61,12 @@ class Shelf:
 
     def usual_folder(self, places: np.ndarray) -> str:
         """The name of the folder that most of them lie in, unless most of all shapes do too."""
-        own, everyones = (self._usual_folder(some) for some in (places, np.arange(len(self.ids))))
-        return "" if own == everyones else own
+        own = self._usual_folder(places)
+        return "" if own == self._everyones_folder else own
+
+    @cached_property
+    def _everyones_folder(self) -> str:
+        return self._usual_folder(np.arange(len(self.ids)))
 
     def _usual_folder(self, places: np.ndarray) -> str:
         sample = self._by_id[self._starts[places[:: 1 + len(places) // _LABEL_SAMPLE]]]
