@@ -22,6 +22,13 @@ class Mesh:
     faces: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class Cloud(Mesh):
+    """Points, with a skin of loose triangles so that they can serve wherever a mesh does."""
+
+    points: np.ndarray  # (n, 3) float64, thinned if there were very many
+
+
 class Polygons(NamedTuple):
     """Unchecked faces, as a file has them.
 
