@@ -1,19 +1,16 @@
-"""Time indexing and queries as whole commands, and measure near-duplicate detection.
+"""Time indexing and queries as whole commands.
 
     python benchmarks/index.py [--shapes FOLDER | --count 600] [--pairs FOLDER] [--dinov2]
     python benchmarks/index.py --simulate 1000000
-    python benchmarks/index.py --duplicates [FOLDER...]
 
 The first indexes a tenth of a collection and then all of it. The second queries an index of made-up
-rows. The third plants altered copies among generated shapes and among those of each FOLDER.
+rows.
 """
 
 import argparse
 import os
 import tempfile
 import time
-from collections.abc import Iterator
-from itertools import combinations
 from pathlib import Path
 
 from timing import SHAPEFILTER, Run, meshes_in, run, show, start_table, write_generated
@@ -126,53 +123,6 @@ def simulated(count: int, scratch: Path) -> None:
     show("`index` again", run(*SHAPEFILTER, "index", folder, "--cache-dir", cache))
 
 
-def altered(mesh, random) -> Iterator[tuple]:
-    """The five copies that the table's columns name."""
-    import numpy as np
-    from scipy.spatial.transform import Rotation
-
-    from shapefilter.synthetic.parts import subdivide
-
-    def placed(vertices, faces, jitter=0.0):
-        vertices = vertices + jitter * size * random.normal(size=vertices.shape)
-        turned = vertices @ Rotation.from_quat(random.normal(size=4)).as_matrix()
-        return random.uniform(0.1, 30) * turned + size * random.normal(size=3), faces
-
-    size = np.linalg.norm(np.ptp(mesh.vertices, axis=0))
-    yield np.round(mesh.vertices / size, 5), random.permutation(mesh.faces)
-    yield placed(mesh.vertices, mesh.faces)
-    yield placed(*subdivide(mesh.vertices, mesh.faces))
-    yield placed(mesh.vertices, mesh.faces, 0.0005)
-    yield placed(mesh.vertices, mesh.faces, 0.002)
-
-
-def duplicates(folders: list[Path]) -> None:
-    """Every fifth shape gets copies. A pair of different originals always counts as wrong."""
-    import numpy as np
-
-    from shapefilter import find_duplicates, load_mesh
-    from shapefilter.synthetic.shapes import KINDS, generate
-
-    sets = {"generated": [generate(kind, seed) for kind in KINDS for seed in range(5000, 5006)]}
-    sets |= {folder.name: list(map(load_mesh, meshes_in(folder))) for folder in folders}
-    columns = "Re-exported | Turned, scaled | Subdivided | Jitter 0.05% | Jitter 0.2%"
-    print(f"| Set | Shapes | Copies | Precision | {columns} |\n{'|---' * 9}|")
-    random = np.random.default_rng(1)
-    for name, meshes in sets.items():
-        chosen = range(1, len(meshes), 5)
-        copies = [copy for i in chosen for copy in altered(meshes[i], random)]
-        origin = np.r_[: len(meshes), np.repeat(chosen, 5)]
-        found = [
-            [int(member.strip("<mesh >")) for member in group]
-            for group in find_duplicates(meshes + copies, False, workers=1)
-        ]
-        pairs = {pair for group in found for pair in combinations(group, 2)}
-        precision = np.mean([origin[a] == origin[b] for a, b in pairs])
-        hits = [(origin[i], i) in pairs for i in range(len(meshes), len(origin))]
-        recalls = " | ".join(f"{share:.2f}" for share in np.reshape(hits, (-1, 5)).mean(0))
-        print(f"| {name} | {len(meshes)} | {len(copies)} | {precision:.3f} | {recalls} |")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--shapes", type=Path, help="a collection; without it, one is generated")
@@ -180,13 +130,10 @@ def main() -> None:
     parser.add_argument("--pairs", type=Path, help="real meshes to rank with an empty cache")
     parser.add_argument("--dinov2", action="store_true", help="time the peer too")
     parser.add_argument("--simulate", type=int, metavar="ROWS", help="needs 12 kB of disk a row")
-    parser.add_argument("--duplicates", type=Path, nargs="*", metavar="FOLDER")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        if arguments.duplicates is not None:
-            duplicates(arguments.duplicates)
-        elif arguments.simulate:
+        if arguments.simulate:
             simulated(arguments.simulate, scratch)
         else:
             folder = arguments.shapes or scratch / "shapes"

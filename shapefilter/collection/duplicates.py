@@ -1,12 +1,10 @@
 """Near-duplicates: one shape that was re-exported, moved, turned, scaled or slightly disturbed.
 
-Two shapes are close if their surface moments agree, which finds exact copies, or if they are near
-under the kernels that ignore orientation and vary least with the triangulation. These are not
-conditioned on a pool, so the answer depends on the two shapes alone.
+Surface moments and descriptions only propose pairs. The two surfaces decide, once they are aligned.
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,20 +12,21 @@ from shapefilter.collection.describing import Describer, Shapes
 from shapefilter.collection.sources import name_of
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
-from shapefilter.features.dictionary import EXPLICIT, WHOLE_SHAPE_SIZES
+from shapefilter.features.dictionary import EXPLICIT
 from shapefilter.storage.cache import CacheDir
 from shapefilter.threads import one_thread
 
-KERNELS = ("outlines", "all-round outlines", "all-round depths", "occupancy", "ring harmonics")
-RADIUS = 0.06  # the root mean square, over KERNELS, of the distance between unit features
-MOMENT_RADIUS = 0.001  # leaves room for coordinates that were rounded to four or five digits
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
 
-_BLOCKS = [EXPLICIT.blocks[1 + list(WHOLE_SHAPE_SIZES).index(name)] for name in KERNELS]
-_SKETCH = 24  # dimensions
+KERNELS = ("outlines", "all-round depths")  # these ignore orientation, and jitter moves them least
+# A search ends after so many neighbours in a row with another hull, or with another surface.
+BY_MOMENTS, BY_DESCRIPTION = (3, 3), (16, 24)
+
+_SKETCH = 32  # dimensions
 _SAMPLE = 1024
-_NEIGHBOURS = 8
+_NEIGHBOURS = 64
 _SLACK = 1.0  # the tree may take a neighbour twice as far as the true one, which prunes it early
-_ROUNDING = 1e-5
 
 
 def find_duplicates(
@@ -61,66 +60,86 @@ def find_duplicates(
 def groups(pool: Shapes, order: np.ndarray, tolerance: float = 1.0) -> Iterator[list[int]]:
     """Each shape in `order` that is still free, followed by the free shapes that are close to it.
 
-    Closeness does not chain, so a smooth range of shapes never becomes one group.
+    Closeness does not chain, so a smooth range of shapes never becomes one group. Meshes are read
+    as the groups are asked for. One that has changed or gone since it was described stays alone.
     """
-    copies: dict[bytes, list[int]] = {}
-    for i in order.tolist():
-        copies.setdefault(pool.fingerprints[i], []).append(i)
-    if not copies:
+    if not len(order):
         return
-    exact = list(copies.values())
-    search = _Search(pool, np.array([first for first, *_ in exact]), tolerance)
-    for shape in range(len(exact)):
+    search = _Search(pool.take(order), tolerance)
+    for shape in range(len(order)):
         if search.free[shape]:
-            first, *rest = (i for member in search.take(shape) for i in exact[member])
+            with one_thread():
+                first, *rest = order[search.take(shape)].tolist()
             yield [first, *sorted(rest)]
 
 
-def features(descriptions: np.ndarray) -> np.ndarray:
-    """(n, d) unit vectors whose distances `RADIUS` bounds."""
-    parts = [block.of(descriptions)[0].astype(np.float32) for block in _BLOCKS]
-    units = [part / np.linalg.norm(part, axis=1, keepdims=True) for part in parts]
-    return np.hstack(units) / np.float32(len(parts) ** 0.5)
-
-
 class _Search:
-    """A k-d tree of short projections proposes neighbours, and the full features decide.
+    """Walks outwards from a shape, by moments for exact copies and then by description.
 
-    A projection never lengthens a distance, so the tree need look no further than the radius.
+    Each failure is charged to the shape or to a copy just found, so the work grows linearly.
     """
 
-    def __init__(self, pool: Shapes, rows: np.ndarray, tolerance: float) -> None:
+    def __init__(self, shapes: Shapes, tolerance: float) -> None:
         from scipy.spatial import KDTree
 
-        values = pool.rows
-        self.values, self.rows, self.by_moments = values, rows, KDTree(pool.moments[rows])
-        self.radius, self.moment_radius = tolerance * np.array([RADIUS, MOMENT_RADIUS]) + _ROUNDING
-        self.free = np.ones(len(rows), bool)
-        with one_thread():
-            axes = _main_axes(features(values[rows[:: 1 + len(rows) // _SAMPLE]]))
-            parts = np.array_split(rows, 1 + len(rows) // 256)
-            self.tree = KDTree(np.concatenate([features(values[part]) @ axes for part in parts]))
+        from shapefilter.collection.surfaces import Surfaces
+
+        self.surfaces, self.tolerance = Surfaces(shapes), tolerance
+        self.free = np.ones(len(shapes), bool)
+        self.walks = (
+            (KDTree(shapes.moments), *BY_MOMENTS),
+            (KDTree(_sketches(shapes)), *BY_DESCRIPTION),
+        )
 
     def take(self, shape: int) -> list[int]:
         """`shape`, and then its free near-duplicates, none of which is free afterwards."""
-        same = self.by_moments.query_ball_point(self.by_moments.data[shape], self.moment_radius)
-        taken, count = [shape, *(i for i in same if self.free[i] and i != shape)], _NEIGHBOURS
-        self.free[taken] = False
-        while True:
-            point, bound = self.tree.data[shape], self.radius * (1 + _SLACK)
-            lengths, near = self.tree.query(point, count, _SLACK, distance_upper_bound=bound)
-            near = near[lengths < self.radius]
-            free = near[self.free[near]]
-            for start in range(0, len(free), 256):
-                some = free[start : start + 256]
-                vectors = features(self.values[self.rows[np.r_[shape, some]]])
-                close = some[np.linalg.norm(vectors[1:] - vectors[0], axis=1) < self.radius]
-                self.free[close] = False
-                taken += close.tolist()
-            # Look further only while the search keeps finding copies.
-            if len(near) < count or 4 * len(taken) <= count:
-                return taken
-            count *= 2
+        taken, tried = [shape], {shape}
+        self.free[shape] = False
+        for tree, most_hulls, most_surfaces in self.walks:
+            hulls = surfaces = 0
+            for other in _outwards(tree, shape, taken):
+                if not self.free[other] or other in tried:
+                    continue
+                tried.add(other)
+                if not self.surfaces.may_match(shape, other, self.tolerance):
+                    hulls += 1
+                elif not self.surfaces.match(shape, other, self.tolerance):
+                    surfaces += 1
+                else:
+                    taken.append(other)
+                    self.free[other], hulls, surfaces = False, 0, 0
+                    self.surfaces.forget(other)
+                if hulls == most_hulls or surfaces == most_surfaces:
+                    break
+        self.surfaces.forget(shape)
+        return taken
+
+
+def _outwards(tree: "KDTree", shape: int, taken: list[int]) -> Iterator[int]:
+    """Neighbours, nearest first and with repeats. More follow only while `taken` keeps growing."""
+    count = _NEIGHBOURS
+    while True:
+        near = tree.query(tree.data[shape], count, _SLACK)[1]
+        yield from near[near < tree.n].tolist()
+        if count >= tree.n or 8 * len(taken) <= count:
+            return
+        count *= 2
+
+
+def _sketches(shapes: Shapes) -> np.ndarray:
+    """(n, _SKETCH) projections of the `KERNELS`' features, short enough for a k-d tree."""
+    with one_thread():
+        axes = _main_axes(_features(shapes.rows[:: 1 + len(shapes) // _SAMPLE]))
+        parts = (shapes.rows[start : start + 256] for start in range(0, len(shapes), 256))
+        return np.concatenate([_features(part) @ axes for part in parts])
+
+
+def _features(descriptions: np.ndarray) -> np.ndarray:
+    """(n, d) each kernel's features as a unit vector."""
+    kernels = [EXPLICIT.names.index(name) for name in KERNELS]
+    places = zip(EXPLICIT.starts[kernels], EXPLICIT.widths[kernels], strict=True)
+    parts = [descriptions[:, start : start + width].astype(np.float32) for start, width in places]
+    return np.hstack([part / np.linalg.norm(part, axis=1, keepdims=True) for part in parts])
 
 
 def _main_axes(sample: np.ndarray) -> np.ndarray:
