@@ -17,8 +17,8 @@ def describe(mesh: Mesh, up: str = "y") -> np.ndarray:
     shape = analyse(mesh, up)
     parts = [127 * path_features([bag_of_paths(graph) for graph in shape.graphs]).ravel()]
     whole = whole_shape_features(shape)
-    for name in WHOLE_SHAPE_SIZES:
-        parts.append(whole[name] * (_RMS_LEVEL / np.sqrt(np.mean(whole[name] ** 2))))
+    for name, size in WHOLE_SHAPE_SIZES.items():
+        parts.append(whole[name] * (_RMS_LEVEL / (whole[name] @ whole[name] / size) ** 0.5))
     return np.clip(np.rint(np.concatenate(parts)), -127, 127).astype(np.int8)
 
 

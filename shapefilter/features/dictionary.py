@@ -25,7 +25,7 @@ PATH_BANDWIDTHS = (2.0, 0.5)
 BANDWIDTHS = tuple(product(VERTEX_BANDWIDTHS, EDGE_BANDWIDTHS, PATH_BANDWIDTHS))
 MAX_LENGTHS = (2, 3, 4)  # in vertices
 LONGEST = MAX_LENGTHS[-1]
-FREQUENCIES = 12  # per path length and choice of bandwidths; each gives a cosine and a sine
+FREQUENCIES = 2  # per path length and choice of bandwidths; each gives a cosine and a sine
 
 PATH_KERNELS = tuple(
     f"{function} paths (length {length}, vertex {vertex:g}, edge {edge:g}, path {path:g})"

@@ -22,7 +22,8 @@ def histogram(
     counts = [count for *_, count in axes]
     places = np.zeros((3, len(channels)), np.float32)
     for row, (values, low, high, count) in zip(places, axes, strict=False):
-        np.clip((values - low) * ((count - 1) / (high - low)), 0, count - 1.001, out=row)
+        scaled = (values - low) * ((count - 1) / (high - low))
+        np.minimum(np.maximum(scaled, 0), count - 1.001, out=row)
     sums = np.zeros((*[*counts, 2][:3], channels.shape[1]), np.float32)
     _splat(places, np.ascontiguousarray(channels, np.float32), sums)
     return sums if len(axes) == 3 else sums[:, :, 0]
@@ -50,8 +51,8 @@ def mirror_proof(grid: np.ndarray, axes: Sequence[int]) -> np.ndarray:
     It holds the sizes of the grid's symmetric and antisymmetric parts.
     """
     for axis in axes:
-        first, second = np.split(grid, 2, axis)
-        second = np.flip(second, axis)
+        before, half = (slice(None),) * axis, grid.shape[axis] // 2
+        first, second = grid[*before, :half], grid[*before, : half - 1 : -1]
         grid = np.concatenate([first + second, first - second], axis)
     return np.abs(grid).ravel()
 

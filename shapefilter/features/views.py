@@ -8,7 +8,7 @@ from shapefilter.features.pooling import mirror_proof, soft_bins
 from shapefilter.jit import vectorised
 from shapefilter.mesh.sample import VIEWS, project
 
-_PIXELS = 47  # odd, so that a flat shape seen edge-on lies within one row
+_PIXELS = 35  # odd, so that a flat shape seen edge-on lies within one row
 _REACH = 2.2  # half a picture's side, in RMS radii
 _FACES = np.eye(3, dtype=np.float32)[[[0, 1, 2], [0, 2, 1], [1, 2, 0]]]
 _HALF_TURN = np.array(
@@ -44,7 +44,7 @@ def view_features(
     around = mirror_proof(around, (2,)).reshape(len(around), -1)
 
     standing = upright.T.astype(np.float32) @ columns
-    low, high = np.sort(standing[:, ::8])[:, [10, -11]].T  # floaters do not set the picture's size
+    low, high = np.sort(standing[:, ::4])[:, [7, -8]].T  # floaters do not set the picture's size
     boxed = (standing - ((low + high) / 2)[:, None]) / (0.575 * (high - low) + 0.05)[:, None]
     sides = _edge_grids(_outlines(boxed, _FACES), 6)
     return {
@@ -78,7 +78,7 @@ def _depths(columns: np.ndarray, views: np.ndarray) -> tuple[np.ndarray, np.ndar
 @cache
 def _filters() -> tuple[np.ndarray, np.ndarray]:
     """Matrices that blur, and blur and differentiate, along one axis of a picture."""
-    blur = np.exp(-0.5 * (np.subtract.outer(*[np.arange(_PIXELS)] * 2) / 0.8) ** 2)
+    blur = np.exp(-0.5 * (np.subtract.outer(*[np.arange(_PIXELS)] * 2) / 0.7) ** 2)
     blur = np.where(blur > 1e-6, blur, 0) / blur.sum(1, keepdims=True)
     return blur.astype(np.float32), np.gradient(blur, axis=0).astype(np.float32)
 
@@ -93,7 +93,7 @@ def _edges(pictures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @cache
 def _cells(count: int) -> np.ndarray:
-    return soft_bins(np.arange(_PIXELS), 3, _PIXELS - 4, count)
+    return soft_bins(np.arange(_PIXELS), 2, _PIXELS - 3, count)
 
 
 def _edge_grids(pictures: np.ndarray, cells: int) -> np.ndarray:
@@ -111,7 +111,7 @@ def _rings() -> tuple[np.ndarray, np.ndarray]:
     axis = np.arange(_PIXELS) - (_PIXELS - 1) / 2
     places = (axis[:, None] + 1j * axis).ravel()
     turns = (places / np.maximum(np.abs(places), 1))[:, None] ** np.arange(7)
-    waves = soft_bins(np.abs(places), 3, 20, 4)[:, :, None] * turns[:, None]
+    waves = soft_bins(np.abs(places), 2.2, 0.43 * _PIXELS, 4)[:, :, None] * turns[:, None]
     waves = np.ascontiguousarray(waves.reshape(len(places), -1), np.complex64).view(np.float32)
     return waves, np.stack([turns[:, 2].real, turns[:, 2].imag]).astype(np.float32)
 

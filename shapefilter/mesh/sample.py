@@ -7,13 +7,12 @@ import numpy as np
 from shapefilter.jit import compiled, vectorised
 from shapefilter.mesh import Mesh
 from shapefilter.mesh.normals import area_vector
-from shapefilter.mesh.up import up_vector
+from shapefilter.mesh.up import AUTO, up_vector
 
-POINTS = 16_384
+POINTS = 6144
 _FULLY_VISIBLE = 0.45  # share of viewing directions from which a point counts in full
-_PIXELS = 127  # odd, so that a flat shape seen edge-on lies within one row
-_FLOATERS = POINTS // 32
-_FLOATER_GAP = 1.5  # as a ratio of distances from the centroid
+_PIXELS = 95  # odd, so that a flat shape seen edge-on lies within one row
+_THINNEST = np.array([0.0, 0, 1])  # It stands in for an up axis that was not named.
 _GOLDEN = (1 + 5**0.5) / 2
 
 
@@ -52,13 +51,7 @@ def sample_surface(mesh: Mesh, up: str = "y") -> Samples:
     """Draw points stratified by area. The same mesh always gives the same points."""
     origin = mesh.vertices[0]
     unit = float(np.abs(mesh.vertices - origin).max())
-    points, normals, corners, area = _draw((mesh.vertices - origin) / unit, mesh.faces, POINTS)
-    near = _without_floaters(points)
-    if len(near) < POINTS:
-        kept = near[np.arange(POINTS) * len(near) // POINTS]
-        points, normals, corners = points[kept], normals[kept], corners[kept]
-        area *= len(near) / POINTS
-
+    points, normals, corners, area = draw((mesh.vertices - origin) / unit, mesh.faces, POINTS)
     whole = _principal_frame(points, np.full(POINTS, 1 / POINTS))
     spacing = np.sqrt(area / POINTS) / whole.scale
     pixel = max(2.5 * spacing, 6 / _PIXELS)
@@ -74,19 +67,10 @@ def sample_surface(mesh: Mesh, up: str = "y") -> Samples:
         weights=weights.astype(np.float32),
         exposure=exposure,
         corners=corners,
-        up=(up_vector(up) @ frame.axes).astype(np.float32),
+        up=np.float32(_THINNEST if up == AUTO else up_vector(up) @ frame.axes),
         area=area / frame.scale**2,
         frame=Frame(origin + unit * frame.centre, unit * frame.scale, frame.axes),
     )
-
-
-def _without_floaters(points: np.ndarray) -> np.ndarray:
-    """All points but a few that lie far out, past a wide gap. Those would set the scale."""
-    offsets = points - np.full(len(points), 1 / len(points)) @ points
-    squared = np.einsum("ij,ij->i", offsets, offsets)
-    outer = np.sort(np.partition(squared, -_FLOATERS)[-_FLOATERS:])
-    gaps = np.flatnonzero(outer[1:] > _FLOATER_GAP**2 * outer[:-1])
-    return np.flatnonzero(squared <= outer[gaps[0] if len(gaps) else -1])
 
 
 def _columns(points: np.ndarray) -> np.ndarray:
@@ -117,7 +101,7 @@ VIEWS = _view_frames()
 
 
 @compiled
-def _draw(
+def draw(
     vertices: np.ndarray, faces: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     """One point per equal step of cumulative area; within a face they form a Fibonacci lattice."""

@@ -4,17 +4,20 @@ import numpy as np
 
 from shapefilter.errors import unknown_choice
 
+AUTO = "auto"  # No axis is assumed, so a file's convention makes no difference.
 UP_AXES = ("x", "y", "z", "-x", "-y", "-z")
+USUAL_AXES = ("y", "z")
+_VECTORS = dict(zip(UP_AXES, np.vstack([np.eye(3), -np.eye(3)]), strict=True))
 
 
 def up_name(up: str) -> str:
     """The usual spelling of a name such as "Y" or "+z"."""
     name = str(up).lower().removeprefix("+")
-    if name not in UP_AXES:
-        raise unknown_choice("up axis", up, UP_AXES)
+    if name not in (AUTO, *UP_AXES):
+        raise unknown_choice("up axis", up, (AUTO, *UP_AXES))
     return name
 
 
 def up_vector(up: str) -> np.ndarray:
-    """The unit vector that the name stands for."""
-    return np.vstack([np.eye(3), -np.eye(3)])[UP_AXES.index(up_name(up))]
+    """The unit vector that the name stands for. Where `AUTO` must have one, it is Y."""
+    return _VECTORS.get(up_name(up), _VECTORS["y"]).copy()

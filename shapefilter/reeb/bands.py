@@ -3,21 +3,22 @@
 import numpy as np
 
 from shapefilter.jit import compiled
-from shapefilter.reeb.sets import numbered, root, singletons, unite
+from shapefilter.mesh.sets import numbered, root, singletons, unite
 
 BANDS = 8
 MAX_NODES = 48
 _SPECK = 0.003  # a piece with a smaller share of the area merges into a neighbour
+_ENDS = np.array([_SPECK, 1 - _SPECK], np.float32)
 _NARROWEST = 0.08  # bands are never thinner, so a nearly constant function gives one node
 
 
 def band_numbers(values: np.ndarray, areas: np.ndarray) -> np.ndarray:
     """Cut the range into equal bands. Floaters beyond it fall into the end bands."""
-    order = np.argsort(values)
-    low, high = values[order[np.searchsorted(np.cumsum(areas[order]), [_SPECK, 1 - _SPECK])]]
-    count = int(np.clip((high - low) // _NARROWEST, 1, BANDS))
+    order = values.argsort()
+    low, high = values[order[areas[order].cumsum().searchsorted(_ENDS)]].tolist()
+    count = min(max(int((high - low) / _NARROWEST), 1), BANDS)
     bands = (values - low) * (count / max(high - low, _NARROWEST))
-    return np.clip(bands, 0, count - 1).astype(np.int32)
+    return np.minimum(np.maximum(bands, 0), count - 1).astype(np.int32)
 
 
 @compiled

@@ -7,9 +7,9 @@ import numpy as np
 from shapefilter.jit import vectorised
 from shapefilter.reeb.surface import Surface
 
-PROBES = 256
-LANDMARKS = 64
-MODES = 32
+PROBES = 96
+LANDMARKS = 32
+MODES = 20
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,15 @@ connectivity says so. Soups and open parts say nothing reliable, and stick to wh
 import numpy as np
 
 from shapefilter.jit import compiled
-from shapefilter.reeb.sets import numbered, singletons, unite
+from shapefilter.mesh.sets import numbered, singletons, unite
 
 _WORDS = 16  # patches are told apart modulo 64 times this; a clash only joins near parts
 OPEN = -1
+
+
+@compiled
+def _bit(patch: np.int32) -> np.uint64:
+    return np.uint64(1) << np.uint64(patch & 63)
 
 
 @compiled
@@ -26,8 +31,9 @@ def surface_patches(
     for face in range(len(faces)):
         for side in range(3):
             a, b = faces[face, side], faces[face, (side + 1) % 3]
-            unite(parts, a, b)
-            if grid[a] == grid[b]:
+            if side and parts[a] != parts[b]:
+                unite(parts, a, b)
+            if patches[a] != patches[b] and grid[a] == grid[b]:
                 unite(patches, a, b)
     patch, patch_count = numbered(patches)
     part, part_count = numbered(parts)
@@ -45,9 +51,11 @@ def surface_patches(
             a, b = faces[face, side], faces[face, (side + 1) % 3]
             edge = np.uint64(min(a, b) + (max(a, b) << 32)) * np.uint64(0x9E3779B97F4A7C15)
             unpaired[part[a]] ^= (edge ^ (edge >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
-            for other in faces[face]:
-                bit = np.uint64(1) << np.uint64(patch[other] % 64)
-                beside[row[patch[a]], patch[other] // 64 % _WORDS] |= bit
+            if patch[a] != patch[b]:
+                beside[row[patch[a]], patch[b] >> 6 & _WORDS - 1] |= _bit(patch[b])
+                beside[row[patch[b]], patch[a] >> 6 & _WORDS - 1] |= _bit(patch[a])
+    for own in range(patch_count):
+        beside[row[own], own >> 6 & _WORDS - 1] |= _bit(np.int32(own))
 
     component, rows_of = np.empty(len(corners), np.int32), np.empty(len(corners), np.int32)
     for i, corner in enumerate(corners):

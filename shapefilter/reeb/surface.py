@@ -12,11 +12,11 @@ from shapefilter.jit import compiled, vectorised
 from shapefilter.mesh import Mesh
 from shapefilter.mesh.sample import Samples, sample_surface
 from shapefilter.reeb.patches import may_join, surface_patches
-from shapefilter.reeb.sets import numbered, singletons, unite
+from shapefilter.mesh.sets import numbered, singletons, unite
 
-CELLS = 1200
+CELLS = 600
 _SIDE = 1 << 20  # grid cells along an axis
-_SLOTS = 1 << 15  # of the hash table of cells: twice the number of samples
+_SLOTS = 1 << 14  # of the hash table of cells: over twice the number of samples
 _PATCH_CELLS = 1.5
 
 # Columns of `Surface.moments`: area-weighted means over a cell's samples.
@@ -79,7 +79,7 @@ def _grid(points: np.ndarray, size: float) -> np.ndarray:
 @compiled
 def _slot(table: np.ndarray, key: int) -> int:
     """Where `key` is in an open-addressed table, or the free (zero) slot where it belongs."""
-    slot = (key * 0x1E3779B97F4A7C15 >> 47) & (_SLOTS - 1)
+    slot = (key * 0x1E3779B97F4A7C15 >> 49) & (_SLOTS - 1)
     while table[slot] != key and table[slot] != 0:
         slot = (slot + 1) & (_SLOTS - 1)
     return slot

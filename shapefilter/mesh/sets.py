@@ -43,3 +43,14 @@ def numbered(parent: np.ndarray) -> tuple[np.ndarray, int]:
         else:
             number[item] = number[parent[item]]
     return number, count
+
+
+@compiled
+def connected_parts(faces: np.ndarray, vertices: int) -> tuple[np.ndarray, int]:
+    """The number of each vertex's connected part of a mesh, and how many parts there are."""
+    parent = singletons(vertices)
+    for face in range(len(faces)):
+        for side in range(1, 3):
+            if parent[faces[face, 0]] != parent[faces[face, side]]:
+                unite(parent, faces[face, 0], faces[face, side])
+    return numbered(parent)
