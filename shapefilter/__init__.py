@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from shapefilter.mesh import Mesh as Mesh
     from shapefilter.mesh import MeshError as MeshError
     from shapefilter.mesh import load_mesh as load_mesh
+    from shapefilter.mesh import load_shape as load_shape
     from shapefilter.oneclass.estimators import SlimMKOCSVM as SlimMKOCSVM
     from shapefilter.oneclass.estimators import SlimMKSVDD as SlimMKSVDD
     from shapefilter.ranking.collection import Collection as Collection
@@ -46,6 +47,7 @@ _HOMES = {
     "build_index": "collection.index",
     "find_duplicates": "collection.duplicates",
     "load_mesh": "mesh",
+    "load_shape": "mesh",
     "Ranking": "ranking.result",
     "Collection": "ranking.collection",
     "rank": "ranking.collection",

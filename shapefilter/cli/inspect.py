@@ -29,7 +29,7 @@ def inspect(
     up: options.Up = "y",
 ) -> None:
     """Show one mesh's six functions and their Reeb graphs."""
-    from shapefilter.mesh import load_mesh
+    from shapefilter.mesh import load_shape
     from shapefilter.progress import progress_bar
     from shapefilter.reeb.export import to_networkx
     from shapefilter.reeb.graphs import analyse
@@ -40,7 +40,7 @@ def inspect(
     if graphml:
         inspection.check_graphml_path(graphml)
     with progress_bar("Inspecting", 2, True) as advance:
-        mesh = load_mesh(file)
+        mesh = load_shape(file)
         shape = analyse(mesh, up)
         advance(1)
         inspection.write_picture(picture, mesh, shape, file.name, up)

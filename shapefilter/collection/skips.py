@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from shapefilter.collection.sources import Skipped, Source, name_of
 from shapefilter.errors import NoUsableShape, ShapefilterError, SkippedWarning
-from shapefilter.mesh.formats import READERS, UNREAD, extension, refusal_by_name
+from shapefilter.mesh.formats import POINT_READERS, READERS, UNREAD, extension, refusal_by_name
 from shapefilter.text import counted, folded, printable
 
 _LISTED_IN_FULL = 10
@@ -37,16 +37,17 @@ def report_skipped(skipped: Sequence[Skipped], usable: Sequence[Source], strict:
 def without_twins(
     skipped: Sequence[Skipped], usable: Sequence[Source], strict: bool
 ) -> list[Skipped]:
-    """Leave out chair.blend where chair.glb was read. Under `strict`, a broken file stays."""
+    """Leave out chair.blend where chair.glb was read. Under `strict`, a broken mesh stays."""
     if not skipped:
         return []
     stems = {_stem(skip.path) for skip in skipped}
     read = {_place(path) for path in map(name_of, usable) if _stem(path) in stems}
-    return [
-        skip
-        for skip in skipped
-        if _place(skip.path) not in read or (strict and not refusal_by_name(skip.path))
-    ]
+    return [s for s in skipped if _place(s.path) not in read or (strict and _is_broken(s.path))]
+
+
+def _is_broken(path: str) -> bool:
+    """A twin in a format for points may hold something else, such as landmarks."""
+    return not refusal_by_name(path) and extension(path) not in POINT_READERS
 
 
 def _stem(path: str) -> str:

@@ -1,8 +1,8 @@
-"""What users give as shapes: files, folders, globs, and meshes held in memory."""
+"""What users give as shapes: files, folders, globs, and meshes or clouds held in memory."""
 
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,13 +13,15 @@ from shapefilter.mesh import (
     Mesh,
     MeshError,
     MeshFile,
-    as_mesh,
+    as_shape,
     companion_files,
     find_meshes,
-    load_mesh,
+    load_shape,
 )
 from shapefilter.mesh.formats import extension, refusal_by_name
 from shapefilter.mesh.limits import FILE_BYTES
+from shapefilter.mesh.load import geometry_of
+from shapefilter.mesh.objects import as_numbers, is_one_shape
 from shapefilter.mesh.revisions import misread_before
 from shapefilter.storage.cache import digest
 from shapefilter.storage.files import file_hash
@@ -33,6 +35,7 @@ class Held(NamedTuple):
 
 
 Source = MeshFile | Held
+_NAMED = str | os.PathLike | Source
 
 
 class Skipped(NamedTuple):
@@ -55,29 +58,33 @@ def gather(inputs: Any) -> list[Source]:
 
 
 def listed(inputs: Any) -> list[Any]:
-    """One input or many, as a list."""
-    if _is_one_shape(inputs):
+    """One input or many, as a list. A batch (b, n, 3) of clouds counts as b inputs."""
+    if isinstance(inputs, _NAMED) or not isinstance(inputs, Iterable) or is_one_shape(inputs):
         return [inputs]
-    return list(inputs if isinstance(inputs, Sequence) else map(_snapshot, inputs))
+    if isinstance(inputs, Sequence) or _is_batch(inputs):
+        return list(_unbatched([inputs] if _is_batch(inputs) else inputs))
+    return list(map(_snapshot, _unbatched(inputs)))
+
+
+def _is_batch(item: Any) -> bool:
+    return getattr(item, "ndim", 0) == 3
+
+
+def _unbatched(items: Iterable[Any]) -> Iterator[Any]:
+    """A tensor's rows become arrays, since each would take the whole batch to a worker."""
+    for item in items:
+        if _is_batch(item):
+            yield from as_numbers(item) if hasattr(item, "detach") else item
+        else:
+            yield item
 
 
 def _snapshot(item: Any) -> Any:
-    """A generator may write its next mesh into the same arrays. A bad mesh is reported later."""
-    if not isinstance(item, str | os.PathLike | MeshFile | Held):
+    """A generator may write its next shape into the same arrays. A bad one is reported later."""
+    if not isinstance(item, _NAMED):
         with suppress(MeshError):
-            return as_mesh(item)
+            return as_shape(item)
     return item
-
-
-def _is_one_shape(inputs: Any) -> bool:
-    if isinstance(inputs, str | os.PathLike | MeshFile | Held) or not isinstance(inputs, Iterable):
-        return True
-    if not isinstance(inputs, tuple | list) or len(inputs) != 2:
-        return False
-    try:  # A pair (vertices, faces) starts with a table of numbers.
-        return np.ndim(inputs[0][0][0]) == 0 and not isinstance(inputs[0][0][0], str)
-    except (TypeError, LookupError):
-        return False
 
 
 def name_of(source: Source) -> str:
@@ -86,11 +93,11 @@ def name_of(source: Source) -> str:
 
 
 def mesh_of(source: Source) -> Mesh:
-    """Read and clean the mesh, or raise `MeshError`."""
+    """Read and clean the mesh or the cloud, or raise `MeshError`."""
     if isinstance(source, MeshFile):
-        return load_mesh(source.path, root=source.root)
+        return load_shape(source.path, root=source.root)
     try:
-        return as_mesh(source.mesh)
+        return as_shape(source.mesh)
     except MeshError as error:
         raise MeshError(name_of(source), error.cause) from None
 
@@ -99,9 +106,13 @@ def content_key(source: Source) -> str | None:
     """A hash of all that the geometry comes from. None if it cannot be read: `mesh_of` says why."""
     try:
         if isinstance(source, Held):
-            mesh = mesh_of(source)
+            found = geometry_of(source.mesh)
+            if isinstance(found, Mesh):
+                arrays = [found.vertices, found.faces]
+            else:
+                arrays = [np.asarray(found, np.float64)]
             return digest(
-                *(hashlib.sha256(a.data).hexdigest() for a in (mesh.vertices, mesh.faces))
+                *(hashlib.sha256(np.ascontiguousarray(a).data).hexdigest() for a in arrays)
             )
         if refusal_by_name(source.path):
             return None

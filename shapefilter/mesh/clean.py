@@ -16,14 +16,16 @@ from shapefilter.mesh.model import Mesh, Polygons, RefusalError
 _CELLS = 2.0**30
 _GRID_SHIFT = 0.3819660112501051
 # A triangle this much longer than it is high has no area, given the digits that files keep.
-_FLAT_ASPECT = 1e6
+FLAT_ASPECT = 1e6
 
 
 def clean(polygons: Polygons) -> Mesh:
     """Weld, triangulate, and drop repeated faces and unused vertices. Order is kept."""
     if not len(polygons.corners):
         count = len(polygons.vertices)
-        raise RefusalError(f"it has {count:,} points but no faces" if count else "it has no faces")
+        cause = f"it has {count:,} points but no faces" if count else "it has no faces"
+        advice = ". It may be truncated. If it is a point cloud, save it as PLY or XYZ"
+        raise RefusalError(cause + advice * (count >= limits.FEWEST_POINTS))
     limits.VERTICES.check(len(polygons.vertices))
     limits.TRIANGLES.check(triangle_count(polygons))
     vertices = plain(polygons.vertices, np.float64)
@@ -68,14 +70,14 @@ def _weld(vertices: np.ndarray, corners: np.ndarray) -> np.ndarray:
         raise RefusalError("its faces have no area: all their vertices are in one place")
     keys = np.zeros(len(vertices), np.uint64)
     _vertex_keys(vertices, used, box[0], _CELLS / extent, keys)
-    return _first_alike(keys)
+    return first_alike(keys)
 
 
 def _distinct_faces(corners: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Drop faces with under three edges, and repeats in either direction. Works in place."""
     keys = np.empty(len(sizes), np.uint64)
     _face_keys(corners, sizes, keys)
-    faces, end = _keep_first(corners, sizes, keys, _first_alike(keys))
+    faces, end = _keep_first(corners, sizes, keys, first_alike(keys))
     return corners[:end], sizes[:faces]
 
 
@@ -83,13 +85,13 @@ def _distinct_triangles(corners: np.ndarray) -> np.ndarray:
     """As `_distinct_faces`, and quicker."""
     keys = np.empty(len(corners) // 3, np.uint64)
     _triangle_keys(corners, keys)
-    first = _first_alike(keys)
+    first = first_alike(keys)
     if _all_first(keys, first):
         return corners
     return corners[: _keep_first(corners, np.full(len(keys), 3, np.int32), keys, first)[1]]
 
 
-def _first_alike(keys: np.ndarray) -> np.ndarray:
+def first_alike(keys: np.ndarray) -> np.ndarray:
     """For each key, the position where it first occurs."""
     table = np.zeros(1 << (2 * len(keys)).bit_length(), np.int32)
     first = np.empty(len(keys), np.int32)
@@ -98,7 +100,7 @@ def _first_alike(keys: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _mix(value: np.uint64) -> np.uint64:
+def mix(value: np.uint64) -> np.uint64:
     """Scramble 64 bits, one to one (the finaliser of SplitMix64)."""
     value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -144,7 +146,7 @@ def _vertex_keys(
             x = np.int64((vertices[i, 0] - low[0]) * scale + _GRID_SHIFT)
             y = np.int64((vertices[i, 1] - low[1]) * scale + _GRID_SHIFT)
             z = np.int64((vertices[i, 2] - low[2]) * scale + _GRID_SHIFT)
-            keys[i] = _mix(_mix(np.uint64(((x + 1) << 32) | y)) + np.uint64(z))
+            keys[i] = mix(mix(np.uint64(((x + 1) << 32) | y)) + np.uint64(z))
 
 
 @compiled
@@ -157,7 +159,7 @@ def _face_keys(corners: np.ndarray, sizes: np.ndarray, keys: np.ndarray) -> None
         a = np.int64(corners[end - 1])
         for i in range(start, end):
             b = np.int64(corners[i])
-            key += _mix(np.uint64((a << 32) | b if a < b else (b << 32) | a)) * np.uint64(a != b)
+            key += mix(np.uint64((a << 32) | b if a < b else (b << 32) | a)) * np.uint64(a != b)
             edges += a != b
             a = b
         keys[face] = key if edges >= 3 else np.uint64(0)
@@ -170,7 +172,7 @@ def _triangle_keys(corners: np.ndarray, keys: np.ndarray) -> None:
     for face in range(len(keys)):
         a, b, c = corners[3 * face], corners[3 * face + 1], corners[3 * face + 2]
         low, high = np.int64(min(a, b, c)), np.int64(max(a, b, c))
-        key = _mix(_mix(np.uint64((low << 32) | high)) + np.uint64(a ^ b ^ c))
+        key = mix(mix(np.uint64((low << 32) | high)) + np.uint64(a ^ b ^ c))
         keys[face] = key * np.uint64((a != b) & (b != c) & (a != c))
 
 
@@ -222,6 +224,6 @@ def _has_area(vertices: np.ndarray, corners: np.ndarray) -> bool:
         for axis in range(3):
             u, v = vertices[b, axis] - vertices[a, axis], vertices[c, axis] - vertices[a, axis]
             uu, vv, uv = uu + u * u, vv + v * v, uv + u * v
-        if (uu * vv - uv * uv) * _FLAT_ASPECT**2 > (uu + vv) * (uu + vv):
+        if (uu * vv - uv * uv) * FLAT_ASPECT**2 > (uu + vv) * (uu + vv):
             return True
     return False

@@ -15,7 +15,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shapefilter.errors import ShapefilterError
-from shapefilter.mesh.formats import READERS, SIDE_FILES, extension, names_a_mesh
+from shapefilter.mesh.formats import (
+    READERS,
+    SIDE_FILES,
+    extension,
+    is_side_file,
+    names_a_mesh,
+    other_arrays,
+)
 from shapefilter.mesh.lists import is_list, mentions_meshes, read_list, roots_of, starts_like_a_list
 from shapefilter.text import printable
 
@@ -76,7 +83,9 @@ def _side_files(names: list[str]) -> dict[str, bool]:
 
     A shell turns `folder/*` into the meshes and whatever lies beside them, even lists.
     """
-    sides = dict.fromkeys(n for n in names if extension(n) in SIDE_FILES and os.path.isfile(n))
+    sides = dict.fromkeys(
+        n for n in names if (extension(n) in SIDE_FILES or other_arrays(n)) and os.path.isfile(n)
+    )
     named = set(names)
     with_shapes = {os.path.dirname(name) for name in named - sides.keys()} if sides else set()
 
@@ -96,15 +105,17 @@ def _side_files(names: list[str]) -> dict[str, bool]:
         name: whole
         for name in sides
         if (whole := starred(os.path.dirname(name)))
-        or not (is_list(name) and starts_like_a_list(name))
+        or (is_side_file(name) and not (is_list(name) and starts_like_a_list(name)))
     }
     return unwanted if len(unwanted) < len(named) else {}
 
 
 def _warn_if_missed(name: str, starred: bool, is_found: Callable[[str], bool]) -> None:
-    """A file that was passed over may have been meant as a list."""
+    """A file that was passed over may have been meant as a list, or as a point cloud."""
     if not starred and extension(name) in ("csv", "json", "txt") and mentions_meshes(name):
         why = "A list is a .txt file with one path a line, or CSV with a `path` column."
+    elif not starred and (cause := other_arrays(name)):
+        why = f"It is no point cloud: {cause}."
     elif starred and is_list(name) and starts_like_a_list(name):
         if all(is_found(path) or not os.path.isfile(path) for path in read_list(name, quiet=True)):
             return
@@ -141,7 +152,8 @@ def _expand(name: str, located: Callable[[str], _Found]) -> tuple[str, list[_Fou
         raise ShapefilterError(f"{printable(name) or repr(name)}: no such file or folder")
     if not found:
         raise ShapefilterError(
-            f"{printable(name)}: no mesh files found. Their names end in .{', .'.join(READERS)}"
+            f"{printable(name)}: no mesh files found. Their names end in .{', .'.join(READERS)}. "
+            "A NumPy file counts only if it holds one point cloud"
         )
     return root, found
 
@@ -198,7 +210,7 @@ def _meshes_in(top: str) -> Iterator[_Found]:
         shown, real = os.path.join(folder.path, ""), os.path.join(folder.real, "")
         for entry in files:
             name = entry.name
-            if names_a_mesh(name) and not name.startswith("._"):
+            if names_a_mesh(name) and not name.startswith("._") and not other_arrays(shown + name):
                 if entry.is_symlink():
                     links.append(_Found(shown + name, os.path.realpath(entry)))
                 else:
@@ -225,7 +237,7 @@ def _glob(pattern: str, located: Callable[[str], _Found]) -> tuple[str, list[_Fo
         if os.path.isdir(path or os.curdir):
             found += _meshes_in(path)
             covered = os.path.join(path, "")
-        elif names_a_mesh(path):
+        elif names_a_mesh(path) and not other_arrays(path):
             found.append(located(path))
     return root or os.curdir, found
 

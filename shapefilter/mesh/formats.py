@@ -3,9 +3,13 @@
 import os
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 from shapefilter.errors import extra_advice
+from shapefilter.mesh.limits import FEWEST_POINTS
+from shapefilter.mesh.model import RefusalError
 
+POINT_READERS = {"npy": "arrays", "npz": "arrays", "pts": "xyz", "splat": "splat", "xyz": "xyz"}
 READERS = {
     "3mf": "three_mf",
     "dae": "dae",
@@ -24,6 +28,7 @@ READERS = {
     "vrml": "vrml",
     "wrl": "vrml",
     "wrz": "vrml",
+    **POINT_READERS,
 }
 _EXTRA_LIBRARIES = {"dae": "assimp_py", "fbx": "assimp_py", "step": "cascadio"}
 _installed: set[str] = set()
@@ -36,20 +41,20 @@ _OTHER_MODELS = (
     *("u3d", "uasset", "usd", "usda", "usdc", "usdz", "vox", "vtk", "vtp", "vtu", "x"),
     *("x3d", "x3db", "x3dv", "x3dz", "x_b", "x_t", "zae", "zpr", "ztl"),
 )
-_POINTS = ("e57", "ksplat", "las", "laz", "pcd", "pts", "ptx", "sog", "splat", "spz", "xyz")
+_POINTS = ("e57", "ksplat", "las", "laz", "pcd", "ptx", "sog", "spz")
 _ARCHIVES = ("7z", "bz2", "gz", "rar", "tar", "tbz2", "tgz", "txz", "unitypackage", "xz", "zip")
 
 # Found in folders so that they are refused by name, not passed over.
 UNREAD = {
     **dict.fromkeys(_OTHER_MODELS, "{} is not read. Export it as GLB, OBJ, PLY or STL"),
-    **dict.fromkeys(_POINTS, "{} holds points or splats, which are not read. Make a mesh of them"),
+    **dict.fromkeys(_POINTS, "{} is not read. Save its points or splats as PLY"),
     **dict.fromkeys((*_ARCHIVES, "zst"), "it is a {} archive. Unpack it first"),
 }
 
 # What exporters and people leave beside meshes.
 SIDE_FILES = {
     *("bin", "bmp", "cla", "csv", "dds", "exr", "gif", "hdr", "html", "ini", "jpeg", "jpg"),
-    *("json", "ktx2", "md", "mtl", "npz", "pdf", "png", "tga", "tif", "tiff", "txt", "webp"),
+    *("json", "ktx2", "md", "mtl", "pdf", "png", "tga", "tif", "tiff", "txt", "webp"),
 }
 
 
@@ -66,6 +71,25 @@ def names_a_mesh(name: str) -> bool:
     """Whether a file of this name may hold a shape, in a format that we read or in another."""
     ending = extension(name)
     return ending in READERS or ending in UNREAD
+
+
+def other_arrays(path: str) -> str | None:
+    """Why a NumPy file is no point cloud, if it is none. Most that lie beside meshes are not."""
+    if READERS.get(extension(path)) != "arrays":
+        return None
+    from shapefilter.mesh.readers.arrays import announced_points
+
+    try:
+        return "it has too few points" if announced_points(Path(path)) < FEWEST_POINTS else None
+    except (RefusalError, OSError) as error:
+        return str(error)
+
+
+def is_side_file(path: str) -> bool:
+    """Whether to pass over a file that is named among shapes."""
+    if (ending := extension(path)) == "npz":
+        return os.path.lexists(path) and bool(other_arrays(path))
+    return ending in SIDE_FILES
 
 
 def refusal_by_name(path: str | os.PathLike) -> str | None:

@@ -32,6 +32,7 @@ FILE_BYTES = Limit(4 << 30, "bytes")
 UNPACKED_BYTES = Limit(1 << 30, "bytes once decompressed")
 TRIANGLES = Limit(30_000_000, "triangles")
 VERTICES = Limit(90_000_000, "vertices")
+POINTS = Limit(30_000_000, "points")
 NUMBERS = Limit(400_000_000, "numbers")
 CONCAVE_CORNERS = Limit(20_000, "corners in one concave face")
 INTRICATE_CORNERS = Limit(200_000, "corners in concave faces of over 1,000 corners each")
@@ -42,6 +43,9 @@ LETTERS = Limit(20_000, "letters in Text nodes")
 COMPANIONS = Limit(10_000, "linked files")
 ELEMENTS = Limit(500_000, "XML tags for objects, their places and their settings")
 NOTES = Limit(100_000, "entries of Draco metadata")
+
+# Fewer are landmarks or what is left of a mesh, not a surface.
+FEWEST_POINTS = 100
 
 # What a native decoder may take: a base, and more for each byte of its input.
 DECODING_SECONDS, DECODED_BYTES_A_SECOND = 30, 1e6

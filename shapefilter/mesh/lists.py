@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 
 from shapefilter.errors import ShapefilterError
-from shapefilter.mesh.formats import SIDE_FILES, extension, names_a_mesh
+from shapefilter.mesh.formats import is_side_file, names_a_mesh
 from shapefilter.mesh.model import RefusalError
 from shapefilter.mesh.source import as_text, read_bytes
 from shapefilter.text import counted, printable, unspelled
@@ -77,7 +77,7 @@ def read_list(name: str, *, quiet: bool = False) -> list[str]:
     for cell in chosen:
         path, *others = _places(name, cell)
         if os.path.lexists(path) or not cell.lstrip().startswith("#"):
-            paths += [path] * (extension(path) not in SIDE_FILES)
+            paths += [path] * (not is_side_file(path))
             doubtful += [(path, other) for other in others]
     columns = rows[0][1] if rows else {}
     kind = "accepted " if "accepted" in columns else "labelled " if "label" in columns else ""

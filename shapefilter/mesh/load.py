@@ -1,4 +1,4 @@
-"""From a file or an object in memory to a clean mesh, or to an error that says why not."""
+"""From a file or an object in memory to a mesh or a cloud, or to an error that says why not."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from shapefilter.mesh.formats import READERS, extension, may_have_companions, refusal_by_name
-from shapefilter.mesh.model import Mesh, MeshError, RefusalError
+from shapefilter.mesh.model import Cloud, Mesh, MeshError, RefusalError
 from shapefilter.mesh.source import GZIP_MAGIC, Source, as_text, read_bytes, read_content
 
 _LARGE_FILE = 64 << 20
@@ -23,16 +23,20 @@ _NOT_MESHES = {
     rb"\x00\x05\x16\x07": "a macOS resource file, not the mesh of the same name",
     rb"(\x64\x86|\x4c\x01|\x64\xaa).\x00|\x7fELF": "a compiler's object file, not a mesh",
 }
-# A kind of file that only one reader expects.
+# A kind of file that only some readers expect.
 _CONTAINERS = {
-    "3mf": (rb"PK\x03\x04", "a ZIP archive. Unpack it first or, if it is 3MF, rename it"),
-    "dae": (rb"\s*<(\?xml|X3D)", "an XML document, not a mesh in the format that its name says"),
+    ("3mf", "npy", "npz"): (
+        rb"PK\x03\x04",
+        "a ZIP archive. Unpack it first or, if it is 3MF, rename it",
+    ),
+    ("dae",): (rb"\s*<(\?xml|X3D)", "an XML document, not a mesh in the format that its name says"),
 }
 _SIGNATURES = {
     "dae": rb"(?s)\s*(<\?xml.*)?<COLLADA",
     "drc": rb"DRACO",
     "fbx": rb"Kaydara FBX|; FBX",
     "glb": rb"glTF",
+    "npy": rb"\x93NUMPY",
     "off": rb"[CN]?OFF\s",
     "ply": rb"ply\s",
     "step": rb"\s*ISO-10303-21",
@@ -46,20 +50,14 @@ def load_mesh(path: str | os.PathLike, *, root: str | os.PathLike | None = None)
 
     Files that it links to must lie in the folder `root`, by default its own.
     """
-    source = Source(path, root)
     with _naming(path):
-        reader = _reader(source.path)
-        from shapefilter.mesh.clean import clean
+        return _mesh(_read(Source(path, root)), "shapefilter.load_shape")
 
-        _screen(reader, source)
-        data = read_content(source.path)
-        start = data[:256]
-        try:
-            polygons = reader.read(data, source)
-            del data
-            return clean(polygons)
-        except RefusalError as refusal:
-            raise RefusalError(_true_kind(as_text(start), source.path) or str(refusal)) from None
+
+def load_shape(path: str | os.PathLike, *, root: str | os.PathLike | None = None) -> Mesh:
+    """As `load_mesh`, but a file of only points or splats gives a `Cloud`."""
+    with _naming(path):
+        return _shape(_read(Source(path, root)))
 
 
 def companion_files(
@@ -82,11 +80,62 @@ def as_mesh(obj: Any) -> Mesh:
 
     The faces may be polygons, of one size or of several.
     """
-    from shapefilter.mesh.clean import clean
-    from shapefilter.mesh.objects import polygons_of
-
     with _naming(f"<{type(obj).__name__}>"):
-        return clean(polygons_of(obj))
+        found = geometry_of(obj)
+        return _mesh(
+            found.points if isinstance(found, Cloud) else found, "shapefilter.mesh.as_shape"
+        )
+
+
+def as_shape(obj: Any) -> Mesh:
+    """As `as_mesh`, but points give a `Cloud`, and a `Cloud` is returned as it is.
+
+    Points are an (n, 3) array or tensor, a tuple (points, unit normals), or a `PointCloud`.
+    """
+    with _naming(f"<{type(obj).__name__}>"):
+        return _shape(geometry_of(obj))
+
+
+def geometry_of(obj: Any) -> Mesh | np.ndarray:
+    """A clean mesh or a `Cloud`, or else (n, 3) points as they were given."""
+    from shapefilter.mesh.clean import clean
+    from shapefilter.mesh.objects import points_of, polygons_of
+
+    if isinstance(obj, Cloud):
+        return obj
+    with _naming(f"<{type(obj).__name__}>"):
+        points = points_of(obj)
+        return clean(polygons_of(obj)) if points is None else points
+
+
+def _read(source: Source) -> Mesh | np.ndarray:
+    reader = _reader(source.path)
+    from shapefilter.mesh.clean import clean
+
+    _screen(reader, source)
+    data = read_content(source.path)
+    start = data[:256]
+    try:
+        found = reader.read(data, source)
+        del data
+        return found if isinstance(found, np.ndarray) else clean(found)
+    except RefusalError as refusal:
+        raise RefusalError(_true_kind(as_text(start), source.path) or str(refusal)) from None
+
+
+def _mesh(found: Mesh | np.ndarray, instead: str) -> Mesh:
+    if isinstance(found, Mesh):
+        return found
+    raise RefusalError(f"it has {len(found):,} points but no faces. For a cloud, call `{instead}`")
+
+
+def _shape(found: Mesh | np.ndarray) -> Mesh:
+    if isinstance(found, Mesh):
+        return found
+    from shapefilter.mesh.cloud import usable_points
+    from shapefilter.mesh.skin import skin
+
+    return skin(usable_points(found))
 
 
 @contextmanager
@@ -137,7 +186,7 @@ def _true_kind(start: bytearray, path: Path) -> str | None:
     for ending, pattern in _SIGNATURES.items():
         if re.match(pattern, start) and READERS[ending] != READERS[extension(path.name)]:
             return f"its content is {ending.upper()}. Rename it to end in .{ending}"
-    for ending, (pattern, kind) in _CONTAINERS.items():
-        if re.match(pattern, start) and ending != extension(path.name):
+    for endings, (pattern, kind) in _CONTAINERS.items():
+        if re.match(pattern, start) and extension(path.name) not in endings:
             return f"it is {kind}"
     return None

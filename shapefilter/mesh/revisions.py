@@ -12,7 +12,7 @@ from shapefilter.mesh.formats import READERS, extension
 from shapefilter.mesh.model import RefusalError
 from shapefilter.mesh.source import as_text, read_content
 
-REVISION = 2
+REVISION = 3
 
 _OBJ_LINE = re.compile(rb"(?i)[^!-~]*+(?:(?:fo|call|bzp|bsp|cdp|surf)\b|[vf]\\)")
 _OBJ_LETTERS = b"oOlLpPrR\\"  # Each such line has one, and vertices and faces have none.

@@ -49,6 +49,20 @@ def placements(scene: Group) -> list[tuple[Polygons, np.ndarray]]:
     return [(part, np.concatenate(arrivals)) for part, arrivals in parts.values()]
 
 
+def point_part(points: np.ndarray) -> Polygons:
+    """(n, 3) points as a part for `placed_points`. The limits count each as a triangle."""
+    return Polygons(points, np.broadcast_to(0, 3 * len(points)))
+
+
+def placed_points(scene: Group) -> np.ndarray:
+    """The vertices of every instance of every part, in the scene's coordinates."""
+    moved = [
+        (part.vertices @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3])
+        for part, matrices in placements(scene)
+    ]
+    return np.concatenate([points.reshape(-1, 3) for points in moved])
+
+
 def affine(linear: np.ndarray, shift: np.ndarray) -> np.ndarray:
     """The (..., 4, 4) matrices that apply (..., 3, 3) ones and then (..., 3) shifts."""
     matrix = np.zeros((*linear.shape[:-2], 4, 4))

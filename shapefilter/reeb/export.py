@@ -6,7 +6,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from shapefilter.mesh import as_mesh, load_mesh
+from shapefilter.mesh import as_shape, load_shape
 from shapefilter.mesh.sample import Frame
 from shapefilter.reeb import UNSIGNED
 from shapefilter.reeb.graphs import Analysis, ReebGraph, analyse
@@ -15,7 +15,7 @@ from shapefilter.reeb.graphs import Analysis, ReebGraph, analyse
 def reeb_graphs(mesh: Any, up: str = "y") -> dict[str, nx.Graph]:
     """The six graphs of a file or of a mesh in memory, by the name of their function."""
     is_path = isinstance(mesh, str | os.PathLike)
-    return to_networkx(analyse(load_mesh(mesh) if is_path else as_mesh(mesh), up))
+    return to_networkx(analyse(load_shape(mesh) if is_path else as_shape(mesh), up))
 
 
 def to_networkx(shape: Analysis) -> dict[str, nx.Graph]:

@@ -42,7 +42,7 @@ def test_a_long_list_is_summed_up_by_cause(home):
         "also 1.zip, 10.zip, ...",
         "7 files like points2.obj: it has 2 points but no faces",
         "also points3.obj, points4.obj, ...",
-        "lone.spz: SPZ holds points or splats, which are not read. Make a mesh of them",
+        "lone.spz: SPZ is not read. Save its points or splats as PLY",
     ]
 
 

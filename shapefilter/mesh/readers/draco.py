@@ -63,7 +63,7 @@ def counts(data: bytes) -> tuple[int, int]:
         raise RefusalError("its Draco data does not start with 'DRACO'")
     version, kind, method = (header.fixed(1), header.fixed(1)), header.fixed(1), header.fixed(1)
     if kind != _MESH:
-        raise RefusalError("it is a Draco point cloud, with no faces")
+        raise RefusalError("it is a Draco point cloud, with no faces. Save it as PLY")
     if header.fixed(2) & _HAS_METADATA and version >= (1, 3):
         for _ in range(header.varying()):
             header.varying()

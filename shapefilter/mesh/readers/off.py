@@ -30,7 +30,7 @@ def check_counts(start: bytearray, source: Source) -> None:
         limits.TRIANGLES.check(int(header["faces"] or 0))
 
 
-def read(data: bytearray, source: Source) -> Polygons:
+def read(data: bytearray, source: Source) -> Polygons | np.ndarray:
     """Read text OFF. What follows a vertex or a face on its line, such as a colour, is ignored."""
     data = as_text(data)
     header = _HEADER.match(data)
@@ -57,7 +57,9 @@ def read(data: bytearray, source: Source) -> Polygons:
                 f"vertices and {faces:,} faces, but {lines:,} lines follow"
             )
     points = _vertices(table.values, starts[: count + 1], width)
-    return Polygons(points, *_faces(table.values, starts[count:]))
+    return (
+        points if count and not faces else Polygons(points, *_faces(table.values, starts[count:]))
+    )
 
 
 def _free_layout(table: Table, count: int, faces: int, width: int) -> np.ndarray | None:

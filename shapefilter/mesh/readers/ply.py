@@ -10,6 +10,7 @@ from shapefilter.mesh import limits
 from shapefilter.mesh.corners import runs, split_at_negatives, strip_triangles
 from shapefilter.mesh.model import Polygons, RefusalError, quoted
 from shapefilter.mesh.readers.scan import MARK_SIZE, unexpected
+from shapefilter.mesh.readers.splat import visible
 from shapefilter.mesh.readers.table import read_table
 from shapefilter.mesh.source import Source, as_text, is_padding
 
@@ -26,6 +27,7 @@ _HEADER_END = re.compile(rb"(?i)[\r\n][ \t]*+end_header[ \t]*+(?:\r*\n|\r)")
 _LONGEST_HEADER = 1 << 20
 _SMALLEST_FACE = 7  # bytes
 _INDEX_LISTS = ("vertex_indices", "vertex_index")
+_SPLAT = ("opacity", "scale_0", "scale_1", "scale_2")
 
 
 class _Property(NamedTuple):
@@ -48,14 +50,16 @@ _Column = tuple[np.ndarray, np.ndarray]
 
 def check_counts(start: bytearray, source: Source) -> None:
     """Refuse a header that announces too much."""
-    for element in _header(as_text(start))[1]:
-        _wanted(element)
+    elements = _header(as_text(start))[1]
+    for element in elements:
+        _wanted(element, _is_cloud(elements))
 
 
-def read(data: bytearray, source: Source) -> Polygons:
+def read(data: bytearray, source: Source) -> Polygons | np.ndarray:
     """Read the vertex, face and tristrips elements of a PLY file, and step over the others."""
     data = as_text(data)
     is_text, elements, at = _header(data)
+    is_cloud = _is_cloud(elements)
     if is_text:
         table = read_table(data, at)
         body = table.values.view(np.uint8)
@@ -63,7 +67,7 @@ def read(data: bytearray, source: Source) -> Polygons:
         body = np.frombuffer(data, np.uint8, offset=at)
     columns: dict[str, list[_Column]] = {}
     for element in elements:
-        found = _read_element(body, element, _wanted(element), is_text)
+        found = _read_element(body, element, _wanted(element, is_cloud), is_text)
         if found is None:
             if is_text and table.stop < len(data) - MARK_SIZE:
                 raise unexpected(data, table.stop, "a number")
@@ -76,7 +80,7 @@ def read(data: bytearray, source: Source) -> Polygons:
         body = body[found[1] :]
     if len(body) and (is_text or not is_padding(body.tobytes(), _SMALLEST_FACE)):
         raise RefusalError("it holds more data than its header announces")
-    return _polygons(columns)
+    return _points(columns["vertex"]) if is_cloud else _polygons(columns)
 
 
 def _header(data: bytearray) -> tuple[bool, list[_Element], int]:
@@ -118,15 +122,24 @@ def _property(words: list[str], order: str | None) -> _Property:
     return _Property(name, types[-1], types[0] if is_list else None)
 
 
-def _wanted(element: _Element) -> list[int]:
-    """The positions of the properties that hold geometry."""
+def _is_cloud(elements: list[_Element]) -> bool:
+    """Whether there are vertices and nothing joins them, other than a range scan's grid."""
+    present = {e.name: e.properties for e in elements if e.records and e.name != "range_grid"}
+    joining = {"face", "tristrips", "edge"} & present.keys()
+    has_indices = any(p.name in _INDEX_LISTS for each in present.values() for p in each)
+    return "vertex" in present and not joining and not has_indices
+
+
+def _wanted(element: _Element, is_cloud: bool) -> list[int]:
+    """The positions of the properties that hold geometry. A splat adds its opacity and scales."""
     values = {p.name: i for i, p in enumerate(element.properties) if p.length is None}
     lists = {p.name: i for i, p in enumerate(element.properties) if p.length is not None}
     if element.name == "vertex" and element.records:
-        limits.VERTICES.check(element.records)
+        (limits.POINTS if is_cloud else limits.VERTICES).check(element.records)
         if not {"x", "y", "z"} <= values.keys():
             raise RefusalError("its vertices lack one of the properties x, y and z")
-        return [values[name] for name in "xyz"]
+        is_splat = is_cloud and {"opacity", "scale_0"} <= values.keys()
+        return [values[name] for name in (*"xyz", *_SPLAT * is_splat) if name in values]
     if element.name in ("face", "tristrips") and element.records:
         limits.TRIANGLES.check(element.records)
         named = [lists[name] for name in _INDEX_LISTS if name in lists]
@@ -229,6 +242,15 @@ def _step(
                 starts[layout[i, 3], record], sizes[layout[i, 3], record] = at, int(size)
             at += int(size) * layout[i, 0]
     return at
+
+
+def _points(columns: list[_Column]) -> np.ndarray:
+    """A splat's opacity is stored as a logit, and its scales as logarithms."""
+    x, y, z, *splat = (values for values, _ in columns)
+    points = np.stack([x, y, z], axis=1)
+    if not splat:
+        return points
+    return visible(points, 0.5 + np.tanh(splat[0] / 2) / 2, np.exp(np.maximum.reduce(splat[1:])))
 
 
 def _polygons(columns: dict[str, list[_Column]]) -> Polygons:

@@ -35,9 +35,9 @@ def read(data: bytearray, source: Source) -> Polygons:
         text = _without_links(text)
     del capitals
     glb = isolated(_to_glb, text, work=_WORK_A_BYTE * len(text))
-    if not glb:
+    polygons = gltf.read(bytearray(glb), source) if glb else None
+    if not isinstance(polygons, Polygons):
         raise RefusalError("it is damaged, or has no solid or surface")
-    polygons = gltf.read(bytearray(glb), source)
     return polygons._replace(vertices=_MILLIMETRES * polygons.vertices)
 
 

@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
+
 from shapefilter.mesh.assemble import flatten
 from shapefilter.mesh.model import Polygons, RefusalError
 from shapefilter.mesh.readers.gltf.compressed import DracoPrimitives
-from shapefilter.mesh.readers.gltf.document import GLB_MAGIC, Document, read_without_binary
+from shapefilter.mesh.readers.gltf.document import GLB_MAGIC, SPLATS, Document, read_without_binary
 from shapefilter.mesh.readers.gltf.nodes import Rehearsal, SceneBuilder
+from shapefilter.mesh.readers.gltf.points import PointBuilder
+from shapefilter.mesh.scene import placed_points
 from shapefilter.mesh.source import Source
 
 _QUICKLY_DECODED = 200_000  # triangles
 
 
-def read(data: bytearray, source: Source) -> Polygons:
-    """Read every triangle of the default scene. Lines and points are ignored."""
+def read(data: bytearray, source: Source) -> Polygons | np.ndarray:
+    """Read every triangle of the default scene or, if it has none, its points."""
     with _schema():
         document = Document(data, source)
         compressed = DracoPrimitives(document)
@@ -23,6 +27,10 @@ def read(data: bytearray, source: Source) -> Polygons:
             Rehearsal(document).build()
         compressed.decode()
         scene = builder.build()
+        if not scene.triangles and (points := PointBuilder(document).build()).triangles:
+            return placed_points(points)
+        if SPLATS in document.tree.get("extensionsRequired", []):
+            raise RefusalError(f"it needs {SPLATS}, but has triangles or no visible splats")
     return flatten(scene)
 
 

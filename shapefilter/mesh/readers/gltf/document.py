@@ -20,10 +20,11 @@ _DECODED = object()  # a key that no file can spell
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 DRACO = "KHR_draco_mesh_compression"
+SPLATS = "KHR_gaussian_splatting"
 _MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 _READ_EXTENSIONS = (
     *(DRACO, *_MESHOPT, "KHR_mesh_quantization", "EXT_mesh_gpu_instancing"),
-    *("KHR_node_visibility", "MSFT_lod"),
+    *("KHR_node_visibility", "MSFT_lod", SPLATS),
 )
 # Words in the names of extensions that neither hold surfaces nor move them apart.
 _NOT_GEOMETRY = (
