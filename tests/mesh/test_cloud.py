@@ -16,8 +16,9 @@ OTHER = on_box(300, seed=1)[0]
 BALL = trimesh.creation.icosphere(2)
 
 
-def test_a_small_cloud_loses_only_holes_and_repeats():
-    points = on_box(MOST_POINTS)[0]
+@pytest.mark.parametrize("count", [100, MOST_POINTS])
+def test_a_small_cloud_loses_only_holes_and_repeats(count):
+    points = on_box(count)[0]
     points[0] = 0
     untidy = np.r_[[[np.nan, 0, 0]], points, [[0, 0, np.inf], [-0.0, 0, 0]], points[::2]]
     assert np.array_equal(usable_points(untidy), points)
