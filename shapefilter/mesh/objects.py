@@ -77,7 +77,7 @@ def _has_normals(obj: Any) -> bool:
 def _has_coordinates(table: Any) -> bool:
     """Whether too many of its numbers are no indices for it to be faces with a fault."""
     rows = _some_rows(table)
-    return np.count_nonzero((rows != np.floor(rows)) | (rows < -1)) > rows.size / 10
+    return int(np.count_nonzero((rows != np.floor(rows)) | (rows < -1))) > rows.size / 10
 
 
 def _some_rows(table: Any) -> np.ndarray:
