@@ -18,6 +18,7 @@ from shapefilter.collection.background import built_in
 from shapefilter.features.dictionary import Dictionary
 from shapefilter.jit import vectorised
 
+NOISE = None
 _RIDGE_RANGE = (0.002, 0.04)  # c over the trace of S
 BUILT_IN_SPREAD = 50  # the built-in background counts as so many shapes in the covariance
 _BUILT_IN_CENTRE = 10  # and as so many in the centre
@@ -52,8 +53,10 @@ class Conditioning:
         for block in dictionary.blocks:
             part = block.of(centred)
             matrices = part.swapaxes(1, 2) @ part
-            for matrix in matrices:
+            noise = block.of(NOISE) if NOISE is not None else block.of(centred[:0])
+            for matrix, more in zip(matrices, noise.swapaxes(1, 2) @ noise):
                 matrix.flat[:: len(matrix) + 1] += ridge * matrix.trace() + 1e-3
+                matrix += more
                 factor, _ = lapack.spotrf(matrix, lower=True)
                 matrix[:] = lapack.strtri(factor, lower=True)[0]
             factors.append(matrices)

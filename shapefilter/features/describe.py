@@ -12,7 +12,7 @@ from shapefilter.reeb.graphs import analyse
 _RMS_LEVEL = 20  # of the 127 that a byte has; rounding is far below the sampling noise
 
 
-def describe(mesh: Mesh, up: str = "y") -> np.ndarray:
+def describe(mesh: Mesh, up: str = "auto") -> np.ndarray:
     """The (SIZE,) int8 features of every kernel in the dictionary."""
     shape = analyse(mesh, up)
     parts = [127 * path_features([bag_of_paths(graph) for graph in shape.graphs]).ravel()]
@@ -22,6 +22,6 @@ def describe(mesh: Mesh, up: str = "y") -> np.ndarray:
     return np.clip(np.rint(np.concatenate(parts)), -127, 127).astype(np.int8)
 
 
-def bags_of(mesh: Mesh, up: str = "y") -> tuple[Bag, ...]:
+def bags_of(mesh: Mesh, up: str = "auto") -> tuple[Bag, ...]:
     """The six bags of paths, for the exact kernels."""
     return tuple(bag_of_paths(graph) for graph in analyse(mesh, up).graphs)

@@ -41,7 +41,7 @@ def view_features(
     near, far = _depths(columns, fitted(VIEWS, principal))
     relief = np.concatenate([1 + far, 1 - near]) * np.tile(far >= near, (2, 1, 1))
     around = _edge_grids(_outlines(columns, fitted(_HALF_TURN, upright)), 6)
-    around = mirror_proof(around, (2,)).reshape(len(around), -1)
+    around = mirror_proof(around, (1, 2)).reshape(len(around), -1)
 
     standing = upright.T.astype(np.float32) @ columns
     low, high = np.sort(standing[:, ::4])[:, [7, -8]].T  # floaters do not set the picture's size
@@ -52,7 +52,7 @@ def view_features(
         "face-on outlines": faces(facing),
         "all-round outlines": _all_round(_outlines(columns, fitted(VIEWS, principal, 0.75))),
         "all-round depths": _all_round(relief),
-        "upright outlines": np.r_[mirror_proof(sides[:2], (2,)), mirror_proof(sides[2], (0, 1))],
+        "upright outlines": np.r_[mirror_proof(sides[:2], (1, 2)), mirror_proof(sides[2], (0, 1))],
         "turntable outlines": np.r_[around.mean(0), around.std(0)],
     }
 

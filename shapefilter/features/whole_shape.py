@@ -10,16 +10,18 @@ from shapefilter.mesh.sample import POINTS, Samples
 from shapefilter.reeb.graphs import Analysis
 from shapefilter.reeb.surface import NORMAL_SQUARES, Surface
 
+_STRIDE = 4  # among the samples
 _HEAT_TIMES = np.array([0.004, 0.012, 0.035, 0.1, 0.3])
 
 
 def whole_shape_features(shape: Analysis) -> dict[str, np.ndarray]:
-    """One vector for each name in WHOLE_SHAPE_SIZES. Only the upright ones see orientation."""
+    """One vector for each name in WHOLE_SHAPE_SIZES. Only two see a named up axis."""
     surface = shape.surface
     covariance = (surface.points.T * surface.areas) @ surface.points
-    upright = _upright_axes(covariance, surface.samples.up.astype(np.float64))
     normal_squares = surface.areas @ surface.moments[:, NORMAL_SQUARES]
     facing = np.linalg.eigh(normal_squares[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]])[1]
+    samples = surface.samples
+    upright = _upright_axes(covariance, samples.up) if samples.upright else _box_axes(samples, facing)
     return {
         **view_features(surface.samples.points, covariance, upright, facing),
         "occupancy": mirror_proof(_occupancy(surface, np.eye(3), (6, 6, 4)), (0, 1, 2)),
@@ -35,6 +37,23 @@ def _upright_axes(covariance: np.ndarray, up: np.ndarray) -> np.ndarray:
     level = np.eye(3) - np.outer(up, up)
     axes = np.linalg.eigh(level @ covariance @ level - np.outer(up, up))[1]
     return np.column_stack([up, axes[:, 2], axes[:, 1]])
+
+
+def _box_axes(samples: Samples, facing: np.ndarray) -> np.ndarray:
+    """With no up axis: the frame that most walls face along, as its shortest, longest and middle axis.
+
+    Unlike a guess at what is up, it is the same however the file was turned.
+    """
+    normals, weights = samples.normals[::_STRIDE].T, samples.weights[::_STRIDE]
+    starts = np.array([samples.frame.axes.T, np.eye(3), facing], np.float32)
+    fits = np.square(np.square(starts.swapaxes(1, 2) @ normals)).sum(1) @ weights
+    axes = starts[fits.argmax()]
+    for _ in range(3):
+        along = axes.T @ normals
+        left, _, right = np.linalg.svd(normals @ (weights * along * along * along).T + 1e-4 * axes)
+        axes = left @ right
+    placed = axes.T @ samples.points[::_STRIDE].T
+    return axes[:, (placed.max(1) - placed.min(1)).argsort()[[0, 2, 1]]]
 
 
 def _occupancy(surface: Surface, axes: np.ndarray, counts: tuple[int, int, int]) -> np.ndarray:
@@ -108,7 +127,7 @@ def _intrinsic_features(shape: Analysis) -> dict[str, np.ndarray]:
 
     eigenvalues = intrinsic.eigenvalues
     spectrum = np.log(eigenvalues * size**2) / np.sqrt(np.arange(len(eigenvalues)) + 4)
-    decay = np.exp(-np.outer(eigenvalues * shape.surface.samples.area, _HEAT_TIMES))
+    decay = np.exp(-np.outer(eigenvalues * shape.surface.area, _HEAT_TIMES))
     heat = np.log1p(intrinsic.eigenfunctions[intrinsic.probes] ** 2 @ decay)
     around = shape.neighbourhoods[:, :2].reshape(len(areas), -1)
     return {

@@ -9,6 +9,7 @@ from shapefilter.mesh import Mesh
 from shapefilter.mesh.normals import area_vector
 from shapefilter.mesh.up import AUTO, up_vector
 
+import os; GAM=float(os.environ.get("GAM",0)); RES=float(os.environ.get("RES",32))
 POINTS = 6144
 _FULLY_VISIBLE = 0.45  # share of viewing directions from which a point counts in full
 _PIXELS = 95  # odd, so that a flat shape seen edge-on lies within one row
@@ -43,11 +44,12 @@ class Samples:
     exposure: np.ndarray  # (n,) share of the viewing directions that see the point
     corners: np.ndarray  # (n,) the nearest corner of the face that holds the point
     up: np.ndarray  # (3,)
+    upright: bool  # whether `up` was named
     area: float  # of the visible surface, in the principal frame's units
     frame: Frame
 
 
-def sample_surface(mesh: Mesh, up: str = "y") -> Samples:
+def sample_surface(mesh: Mesh, up: str = AUTO) -> Samples:
     """Draw points stratified by area. The same mesh always gives the same points."""
     origin = mesh.vertices[0]
     unit = float(np.abs(mesh.vertices - origin).max())
@@ -58,6 +60,15 @@ def sample_surface(mesh: Mesh, up: str = "y") -> Samples:
     exposure = _exposure(_columns(whole.apply(points)), VIEWS, pixel)
     weights = np.clip(exposure / _FULLY_VISIBLE, 0.02, 1).astype(np.float64)
     area *= weights.mean()
+    if GAM:
+        q = whole.apply(points)
+        from scipy.spatial import KDTree
+        from scipy.ndimage import gaussian_filter, map_coordinates
+        ext = np.ptp(q, axis=0).max(); c = (q - q.min(0)) * (RES / ext) + 2
+        g = np.zeros(c.max(0).astype(int) + 4, 'f4'); i = np.rint(c).astype(int)
+        np.add.at(g, tuple(i.T), weights)
+        d = map_coordinates(gaussian_filter(g, .8, truncate=2), c.T, order=1)
+        weights = weights / (d + .1 * np.median(d)) ** GAM
     weights /= weights.sum()
 
     frame = _principal_frame(points, weights)
@@ -68,6 +79,7 @@ def sample_surface(mesh: Mesh, up: str = "y") -> Samples:
         exposure=exposure,
         corners=corners,
         up=np.float32(_THINNEST if up == AUTO else up_vector(up) @ frame.axes),
+        upright=up != AUTO,
         area=area / frame.scale**2,
         frame=Frame(origin + unit * frame.centre, unit * frame.scale, frame.axes),
     )

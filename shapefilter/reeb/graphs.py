@@ -45,7 +45,7 @@ class Analysis:
     graphs: tuple[ReebGraph, ...]
 
 
-def analyse(mesh: Mesh, up: str = "y") -> Analysis:
+def analyse(mesh: Mesh, up: str = "auto") -> Analysis:
     """From a mesh to its six graphs."""
     surface = surface_graph(mesh, up)
     intrinsic = intrinsic_geometry(surface)

@@ -26,7 +26,7 @@ def neighbourhoods(surface: Surface, intrinsic: Intrinsic) -> np.ndarray:
     weighted = np.hstack([surface.moments, ones]) * surface.areas[:, None]
     values = np.empty((len(centres), len(RADII), 7), np.float32)
     window = np.empty_like(squared)
-    radii = [radius * max(float(surface.samples.area), 0.1) ** 0.5 for radius in RADII]
+    radii = [radius * max(float(surface.area), 0.1) ** 0.5 for radius in RADII]
     for index, radius in enumerate(radii):
         np.maximum(np.subtract(radius**2, squared, out=window), 0, out=window)
         sums = window @ weighted / radius**2
@@ -35,7 +35,7 @@ def neighbourhoods(surface: Surface, intrinsic: Intrinsic) -> np.ndarray:
         values[:, index, 0:2] = spreads(covariances(means))[:, 1:] / radius
         values[:, index, 2:4] = spreads(np.ascontiguousarray(means[:, NORMAL_SQUARES]))[:, 1:]
         values[:, index, 4] = np.linalg.norm(means[:, POSITION] - centres, axis=1) / radius
-        values[:, index, 5] = np.log(area[:, 0] * surface.samples.area / radius**2 + 0.05)
+        values[:, index, 5] = np.log(area[:, 0] * surface.area / radius**2 + 0.05)
         values[:, index, 6] = means[:, EXPOSURE]
     return values / _TYPICAL_SPREAD
 

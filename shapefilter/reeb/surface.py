@@ -18,6 +18,7 @@ CELLS = 600
 _SIDE = 1 << 20  # grid cells along an axis
 _SLOTS = 1 << 14  # of the hash table of cells: over twice the number of samples
 _PATCH_CELLS = 1.5
+_AREA_A_CELL = 0.8  # of a side squared
 
 # Columns of `Surface.moments`: area-weighted means over a cell's samples.
 POSITION, POSITION_SQUARES, NORMAL_SQUARES, EXPOSURE = slice(0, 3), slice(3, 9), slice(9, 15), 15
@@ -37,8 +38,13 @@ class Surface:
     lengths: np.ndarray  # (m,)
     bridges: int  # the last so many edges cross a gap
 
+    @property
+    def area(self) -> float:
+        """By the cells that it fills, so a thin sheet counts alike with one side or two."""
+        return _AREA_A_CELL * CELLS * self.cell_size**2
 
-def surface_graph(mesh: Mesh, up: str = "y") -> Surface:
+
+def surface_graph(mesh: Mesh, up: str = "auto") -> Surface:
     """Build the surface graph of any mesh that has area."""
     samples = sample_surface(mesh, up)
     size = _cell_size(samples)
