@@ -4,6 +4,7 @@ Machine code is cached beside the source or, where that is read-only, in the use
 """
 
 import hashlib
+import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -12,9 +13,11 @@ from multiprocessing import parent_process
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, types
 from numba.core import event
-from numba.extending import is_jitted
+from numba.extending import intrinsic, is_jitted, overload
+
+from shapefilter.streams import at_terminal
 
 Function = TypeVar("Function", bound=Callable)
 
@@ -27,11 +30,6 @@ def compiled(function: Function) -> Function:
 def vectorised(function: Function) -> Function:
     """Compile with sums reordered for SIMD. The function must never meet NaN or infinity."""
     return _compile(function, fastmath=True)
-
-
-def uncounted(function: Function) -> Function:
-    """Compile a tiny function that allocates nothing. Counting references would cost it most."""
-    return _compile(function, _nrt=False)
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -47,17 +45,46 @@ def _compile(function: Function, **options: Any) -> Function:
         if is_jitted(value) or type(value) in (int, float)
     ]
     function.__qualname__ += "_" + hashlib.sha256(repr(inputs).encode()).hexdigest()[:8]
-    dispatcher = njit(nogil=True, error_model="numpy", **options)(function)
+    options |= {"nogil": True, "error_model": "numpy"}
     try:
-        if is_jitted(dispatcher):
-            dispatcher.enable_caching()
+        return cast(Function, njit(cache=True, **options)(function))
     except RuntimeError:
         warnings.warn(
             "No folder for compiled code can be written, so every run compiles again. "
             "Set NUMBA_CACHE_DIR to one that can.",
             stacklevel=1,
         )
-    return cast(Function, dispatcher)
+    return cast(Function, njit(**options)(function))
+
+
+def uncounted(text: Any) -> Any:
+    """An array of bytes for indexing alone, while a caller in Python holds it.
+
+    Compiled code gets a bare pointer. Numba counts the references to an array, which would take
+    half of the time of a small function with a loop.
+    """
+    return text
+
+
+@overload(uncounted)
+def _uncounted(text: Any) -> Callable:
+    checked = os.environ.get("NUMBA_BOUNDSCHECK") == "1"  # A pointer has no bounds to check.
+
+    def whole(text: Any) -> Any:
+        return text
+
+    def pointer(text: Any) -> Any:
+        return _bytes_at(text.ctypes.data)  # type: ignore[call-arg]
+
+    return whole if checked else pointer
+
+
+@intrinsic
+def _bytes_at(typing: Any, address: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
+
+    return types.CPointer(types.uint8)(address), build
 
 
 class _FirstCompile(event.Listener):
@@ -67,7 +94,7 @@ class _FirstCompile(event.Listener):
 
     def on_start(self, started: event.Event) -> None:
         ours = started.data["dispatcher"].py_func.__module__.startswith("shapefilter.")
-        if ours and not self.told and sys.stderr.isatty() and not parent_process():
+        if ours and not self.told and at_terminal() and not parent_process():
             self.told = True
             print("Compiling, which happens only on first use.", file=sys.stderr)
 

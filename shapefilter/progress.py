@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from shapefilter.streams import at_terminal
+
 _LOG_SECONDS = 10
 
 Progress = bool | Callable[[int], None] | None
@@ -19,10 +21,10 @@ def progress_bar(
     `shown=None` shows a bar in a terminal or a notebook, and nothing in a log. A `quiet` step
     gets into a log only if it takes long. A function is told of the other steps instead.
     """
-    interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
+    interactive = at_terminal() or "ipykernel" in sys.modules
     if callable(shown):
         yield (lambda count: None) if quiet else shown
-    elif not total or not (interactive if shown is None else shown):
+    elif not total or sys.stderr is None or not (interactive if shown is None else shown):
         yield lambda count: None
     elif interactive:
         from rich import progress

@@ -1,11 +1,12 @@
 import importlib.util
+import sys
 
-import numpy  # noqa: F401 (loads a BLAS)
+import numpy
 import pytest
-from numba.core.dispatcher import Dispatcher
+from numba import njit
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from shapefilter.jit import compiled
+from shapefilter.jit import compiled, uncounted
 from shapefilter.threads import one_thread
 
 
@@ -24,13 +25,22 @@ def test_overlapping_limits_end_with_the_last():
         assert blas_threads() == before
 
 
-def test_code_runs_where_it_cannot_be_cached(monkeypatch):
-    def refuse(self):
-        raise RuntimeError("no locator available")
-
-    monkeypatch.setattr(Dispatcher, "enable_caching", refuse)
+def test_code_runs_where_it_cannot_be_cached():
     with pytest.warns(UserWarning, match="NUMBA_CACHE_DIR"):
-        assert compiled(lambda x: x + 1)(1) == 2
+        assert compiled(eval("lambda x: x + 1"))(1) == 2  # It has no file to be cached beside.
+
+
+def test_uncounted_bytes_read_alike_and_leave_no_reference():
+    def total(text):
+        size, data, found = len(text), uncounted(text), 0
+        for at in range(size):
+            found += int(data[at])
+        return found
+
+    text = numpy.array([1, 20, 255], numpy.uint8)
+    references = sys.getrefcount(text)
+    assert total(text) == njit(total)(text) == 276
+    assert sys.getrefcount(text) == references
 
 
 def test_cached_code_follows_a_change_in_another_file(tmp_path):

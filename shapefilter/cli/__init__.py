@@ -11,6 +11,7 @@ import typer
 
 from shapefilter.cli.output import showing_notes
 from shapefilter.errors import ShapefilterError, message_of, needing_shapes
+from shapefilter.streams import open_missing_streams
 from shapefilter.text import printable
 
 _MODULES = (
@@ -68,6 +69,7 @@ def main() -> None:
     """Run a command. Bad input ends it with one message and exit status 1."""
     # The matrices are small and the parallel work is in processes, so BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    open_missing_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name may not fit the locale's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: _complain("Warning", message)

@@ -74,12 +74,13 @@ def skip_blanks(text: np.ndarray, at: int) -> int:
     return at
 
 
-@uncounted
+@compiled
 def number(text: np.ndarray, start: int, comma_is_point: bool) -> tuple[float, int]:
     """The number at `start` and the position after it, which is `start` if there is none.
 
     It is correctly rounded up to 15 digits, and off by at most two units in the last place beyond.
     The spellings of NaN and infinity, such as `-nan(ind)` and `1.#INF`, all give NaN.
+    Callers pass `uncounted(text)`, for speed.
     """
     negative = byte(text, start) == MINUS
     at = start + (negative | (byte(text, start) == PLUS))
@@ -125,9 +126,10 @@ def number(text: np.ndarray, start: int, comma_is_point: bool) -> tuple[float, i
     return (-value if negative else value), at
 
 
-@uncounted
+@compiled
 def field(text: np.ndarray, start: int) -> tuple[float, int]:
     """Like `number`, for one that a blank or a comment ends and that may have a decimal comma."""
+    text = uncounted(text)
     value, end = number(text, start, True)
     end += (end > start) & (byte(text, end) == COMMA)
     if byte(text, end) > SPACE and byte(text, end) != HASH:

@@ -80,7 +80,7 @@ def read_model(data: bytearray, what: str) -> Model:
     )
 
 
-@uncounted
+@compiled
 def _name(text: np.ndarray, at: int, drop_prefix: bool) -> tuple[int, int]:
     """The `_code` of the name at `at`, and the position after it."""
     code = 0
@@ -92,7 +92,7 @@ def _name(text: np.ndarray, at: int, drop_prefix: bool) -> tuple[int, int]:
         at += 1
 
 
-@uncounted
+@compiled
 def _after_aside(text: np.ndarray, at: int, size: int) -> int:
     """The position after the comment, CDATA or instruction whose `<` is just before `at`."""
     mark, marks = _QUESTION, 1
@@ -106,7 +106,7 @@ def _after_aside(text: np.ndarray, at: int, size: int) -> int:
     return at + 1
 
 
-@uncounted
+@compiled
 def _index(text: np.ndarray, start: int) -> tuple[int, int]:
     """The whole number at `start` and the position after it, which is `start` if there is none."""
     value = 0
@@ -117,7 +117,7 @@ def _index(text: np.ndarray, start: int) -> tuple[int, int]:
     return value, at if at > first else start
 
 
-@uncounted
+@compiled
 def _after_blanks(text: np.ndarray, at: int, size: int) -> int:
     while byte(text, at) <= SPACE and at < size:
         at += 1
@@ -133,7 +133,7 @@ def _scan(
     A row of `tags` has where a kept tag starts, where the words after it end, its code if it is a
     start tag, and the numbers of vertices and faces before it. A missing coordinate is NaN.
     """
-    size = len(text) - MARK_SIZE
+    size, text = len(text) - MARK_SIZE, uncounted(text)
     at = count = done = used = 0
     while at < size:
         at += 1

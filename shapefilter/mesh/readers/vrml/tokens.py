@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from shapefilter.jit import compiled
+from shapefilter.jit import compiled, uncounted
 from shapefilter.mesh import limits
 from shapefilter.mesh.model import RefusalError
 from shapefilter.mesh.readers.scan import (
@@ -150,7 +150,7 @@ def _scan(text: np.ndarray, at: int, values: np.ndarray, used: int) -> tuple[int
             if letter == ZERO and byte(text, at + 1) | LOWER_CASE == _X:
                 value, end = _hexadecimal(text, at)
             else:
-                value, end = number(text, at, False)
+                value, end = number(uncounted(text), at, False)
             # Of the words that start with "nan" or "inf", most are the names of fields.
             if end == at or not _ENDS_NUMBER[byte(text, end)] or (letter > NINE and end > at + 3):
                 break
