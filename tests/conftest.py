@@ -1,5 +1,6 @@
 """No test touches the user's own cache, filters or queries."""
 
+import logging
 import os
 
 import pytest
@@ -40,3 +41,19 @@ def siglip():
         return Model.named()
     except ShapefilterError as error:
         pytest.skip(f"the vision model cannot be had: {error}")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """A real scheduler and two worker processes, on loopback."""
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False, "allowed_failures": 1},
+        silence_logs=logging.CRITICAL,
+    ) as cluster:
+        yield cluster

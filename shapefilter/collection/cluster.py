@@ -1,91 +1,126 @@
-"""A Dask cluster as a joblib backend that outlives its workers."""
+"""Run tasks on a Dask cluster, which may lose its workers or its scheduler."""
 
 import os
-import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from typing import Any
+from itertools import islice
+from queue import Empty, SimpleQueue
+from uuid import uuid4
 
-from distributed import Client, KilledWorker
-from distributed.comm import CommClosedError
-from joblib._dask import DaskDistributedBackend
+from distributed import Client, Future, KilledWorker
 
 from shapefilter.errors import ShapefilterError
 from shapefilter.features.dictionary import ALGORITHM
+from shapefilter.features.source import VIEWS
+from shapefilter.mesh.revisions import REVISION
 
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 60
+_POLL_SECONDS = 0.5
+_TASKS_PER_THREAD = 3  # under way at once, so that no worker waits for its next
 
 
-class Backend(DaskDistributedBackend):
-    """joblib's own backend waits for ever on a task that Dask gave up, or that nobody can run."""
+class Cluster:
+    """A client, and how many threads its workers had when they were last counted."""
 
-    def __init__(self, client: Client) -> None:
-        super().__init__(client=client)
-        self._unanswered: dict[object, Callable] = {}
+    def __init__(self, client: Client, address: str) -> None:
+        self._client, self._address = client, address
+        self._count_threads()
 
-    def effective_n_jobs(self, n_jobs: int | None) -> int:
-        """At least two: given one, joblib would run the tasks in this process."""
-        return max(2, sum(self.client.nthreads().values()))
+    def run(self, tasks: Iterator[Callable[[], list]]) -> Generator[list, None, None]:
+        """Yield results in any order. A task that kills its workers gives an empty one."""
+        pending, finished = set[Future](), SimpleQueue[Future]()
+        while True:
+            for task in islice(tasks, max(0, _TASKS_PER_THREAD * self.threads - len(pending))):
+                with self._connection():
+                    future = self._client.submit(task, key=f"shapefilter-{uuid4().hex}")
+                pending.add(future)
+                future.add_done_callback(finished.put)
+            if not pending:
+                return
+            if time.monotonic() - self._counted > _POLL_SECONDS:
+                self._count_threads()
+            try:
+                future = finished.get(timeout=_POLL_SECONDS)
+                result = self._result(future)
+            except Empty:
+                continue
+            except TimeoutError:  # The result was lost with its worker, and is made again.
+                finished.put(future)
+                continue
+            pending.remove(future)
+            yield result
 
-    def submit(self, func: Callable, callback: Any = None) -> Future:
-        """A task that kills its workers gives an empty list."""
+    def _result(self, future: Future) -> list:
+        try:
+            return future.result(CONNECT_SECONDS)
+        except KilledWorker:
+            return []
+        except TimeoutError:
+            raise
+        except ShapefilterError as error:  # A shape's own faults come back as results.
+            raise ShapefilterError(
+                f"On a Dask worker: {error} Each worker needs the same extras as this machine, "
+                "and the vision model's folder at the same path. Put it on a shared mount, and "
+                "name it with --model."
+            ) from error
+        except (CancelledError, OSError) as error:
+            raise self._lost() from error
 
-        def answer(result: Any) -> None:
-            if self._unanswered.pop(key, None):
-                callback(result)
+    def _count_threads(self) -> None:
+        """Wait for a worker, if there is none."""
+        deadline = time.monotonic() + NO_WORKER_SECONDS
+        while True:
+            with self._connection():
+                self.threads: int = sum(self._client.nthreads().values())
+            self._counted = time.monotonic()
+            if self.threads:
+                return
+            if self._counted > deadline:
+                raise ShapefilterError(
+                    f"The Dask cluster at {self._address} has had no worker for "
+                    f"{NO_WORKER_SECONDS} seconds. Start one with `dask worker {self._address}`. "
+                    "Finished work is kept."
+                )
+            time.sleep(_POLL_SECONDS)
 
-        def answer_failure(future: Future) -> None:
-            if error := future.exception():
-                answer([[]] if isinstance(error, KilledWorker) else error)
+    @contextmanager
+    def _connection(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Dask has many ways to say that the connection is gone.
+            raise self._lost() from error
 
-        key = object()
-        self._unanswered[key] = answer
-        future = super().submit(func, answer)
-        future.add_done_callback(answer_failure)
-        return future
-
-    def give_up(self, error: Exception) -> None:
-        """End every task that is under way with `error`."""
-        for answer in list(self._unanswered.values()):
-            answer(error)
+    def _lost(self) -> ShapefilterError:
+        return ShapefilterError(
+            f"Lost the Dask scheduler at {self._address}. Finished work is kept."
+        )
 
 
 @contextmanager
-def connected(address: str, paths: list[str]) -> Iterator[Backend]:
+def connected(address: str, paths: list[str]) -> Iterator[Cluster]:
     """Connect, and check that each worker has this shapefilter and sees the files at `paths`."""
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ShapefilterError(f"No Dask scheduler answers at {address} ({error}).") from error
-    done = threading.Event()
     with client:
-        try:
-            client.wait_for_workers(1, NO_WORKER_SECONDS)
-        except TimeoutError:
-            raise _no_workers(address) from None
+        cluster = Cluster(client, address)
         _check_workers(client, [path for path in paths if os.access(path, os.R_OK)])
-        backend = Backend(client)
-        watcher = threading.Thread(target=_watch, args=(backend, address, done), daemon=True)
-        watcher.start()
-        try:
-            yield backend
-        except (CancelledError, CommClosedError) as error:
-            raise _lost(address) from error
-        finally:
-            done.set()
+        yield cluster
 
 
 def _check_workers(client: Client, paths: list[str]) -> None:
-    def fault(algorithm: int = ALGORITHM) -> str | None:
+    def fault(versions: tuple = (ALGORITHM, REVISION, VIEWS)) -> str | None:
         """Sent by value, so that it also runs where shapefilter is missing."""
         try:
-            from shapefilter.features import dictionary
+            from shapefilter.features import dictionary, source
+            from shapefilter.mesh import revisions
         except ImportError as error:
             return f"cannot import shapefilter ({error}). Install it there"
-        if algorithm != dictionary.ALGORITHM:
+        if versions != (dictionary.ALGORITHM, revisions.REVISION, source.VIEWS):
             return "has another version of shapefilter. Install the same one everywhere"
         for path in paths:
             if not os.access(path, os.R_OK):
@@ -95,26 +130,3 @@ def _check_workers(client: Client, paths: list[str]) -> None:
     for worker, found in client.run(fault, on_error="ignore").items():
         if found:
             raise ShapefilterError(f"The Dask worker at {worker} {found}.")
-
-
-def _watch(backend: Backend, address: str, done: threading.Event) -> None:
-    staffed = time.monotonic()
-    while not done.wait(0.5):
-        try:
-            if backend.client.nthreads():
-                staffed = time.monotonic()
-        except Exception:  # Dask has many ways to say that the connection is gone.
-            backend.give_up(_lost(address))
-        if time.monotonic() - staffed > NO_WORKER_SECONDS:
-            backend.give_up(_no_workers(address))
-
-
-def _lost(address: str) -> ShapefilterError:
-    return ShapefilterError(f"Lost the Dask scheduler at {address}. Finished work is kept.")
-
-
-def _no_workers(address: str) -> ShapefilterError:
-    return ShapefilterError(
-        f"The Dask cluster at {address} has had no worker for {NO_WORKER_SECONDS} seconds. "
-        f"Start one with `dask worker {address}`. Finished work is kept."
-    )

@@ -21,7 +21,7 @@ from shapefilter.collection.sources import Skipped, Source, gather, name_of
 from shapefilter.collection.stamps import Disk
 from shapefilter.collection.store import DamagedIndexError, Record, Store, UnusableIndexError
 from shapefilter.collection.work import Work
-from shapefilter.collection.workers import DIED, map_in_threads, map_shapes
+from shapefilter.collection.workers import DIED, map_shapes
 from shapefilter.collection.writing import Writer
 from shapefilter.errors import unknown_choice
 from shapefilter.features.source import METHODS, FeatureSource
@@ -78,6 +78,7 @@ class Shapes:
             fingerprints=np.r_[self.fingerprints, other.fingerprints],
             keys=np.r_[self.keys, other.keys],
             moments=np.r_[self.moments, other.moments],
+            work=replace(self.work, scheduler=None),  # A cluster need not see examples.
         )
 
     def distinct(self) -> "Shapes":
@@ -242,10 +243,8 @@ class Survey:
     def _read(self, places: list[int], workers: int | None, advance: Callable[[int], None]) -> None:
         task = partial(read, features=self.features, up=self.up)
         sources = [self.sources[i] for i in places]
-        if places and self.features.shared:
-            results = map_in_threads(task, sources, self.work.workers, self.features.shared())
-        else:
-            results = map_shapes(task, sources, workers, self.work.scheduler)
+        scheduler, shared = self.work.scheduler, self.features.shared
+        results = map_shapes(task, sources, workers, scheduler, shared=shared)
         with closing(results):  # Ctrl-C must not wait for the rest.
             for at, reading in results:
                 self._keep(places[at], reading)

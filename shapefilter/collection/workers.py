@@ -1,6 +1,6 @@
 """Run one function over many shapes, on every core or on a cluster, whatever any one does."""
 
-import multiprocessing.resource_tracker
+import multiprocessing
 import os
 import signal
 import threading
@@ -8,7 +8,7 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from shapefilter.collection.sources import Skipped, Source, name_of
 from shapefilter.errors import ShapefilterError, import_extra
 from shapefilter.mesh import MeshError, MeshFile
 from shapefilter.mesh.formats import READERS, extension, refusal_by_name
+from shapefilter.streams import open_missing_streams
 from shapefilter.threads import thread_count
 
 DIED = "the process that worked on it died, perhaps for lack of memory"
@@ -31,6 +32,9 @@ _SIZES_SAMPLED = 2000
 
 Chunks = Iterator[list[int]]
 Results = Generator[tuple[int, Any], None, None]
+Shared = Callable[[], AbstractContextManager]
+# Runs tasks and yields their results, without what was lost with a worker.
+Runner = Callable[[Iterator[Callable[[], list]]], Generator[list, None, None]]
 
 
 def map_shapes(
@@ -40,56 +44,76 @@ def map_shapes(
     scheduler: str | None = None,
     *,
     light: bool = False,
+    shared: Shared | None = None,
 ) -> Results:
     """Yield (position, result) in any order. The result is a `Skipped` where the function failed.
 
     By default, a job too small to repay starting processes runs in this one, as with `workers=1`.
     `scheduler` is the address of a Dask cluster to use instead. A `light` function only reads the
-    files, and leaves this process only if they are many.
+    files, and leaves this process only if they are many. A function that needs something large
+    runs within `shared()`: in threads of this process, or in each worker of the cluster.
     """
     if workers is not None and workers < 1:
         raise ShapefilterError(f"workers must be 1 or more, not {workers}.")
+    if sources and shared and not scheduler:
+        return _in_threads(function, sources, workers, shared)
     speed = _LIGHT if light else 1
     useful = _useful_workers(sources, speed)
     if not sources or (light and useful == 1):
         workers, scheduler = 1, None
     if scheduler:
-        return _on_cluster(function, sources, scheduler, _CHUNK * speed)
+        return _on_cluster(function, sources, scheduler, _CHUNK * speed, shared or nullcontext)
     count = workers or useful
     if count == 1:
         return ((i, _guarded(function, source)) for i, source in enumerate(sources))
-    return _surviving(function, sources, count, _CHUNK * speed, _local_processes())
+    task = partial(_run_chunk, function, nullcontext)
+    return _surviving(task, sources, count, _CHUNK * speed, partial(_in_processes, count))
 
 
-def map_in_threads(
-    function: Callable[[Source], Any],
-    sources: Sequence[Source],
-    workers: int | None,
-    within: AbstractContextManager,
+def _in_threads(
+    function: Callable[[Source], Any], sources: Sequence[Source], count: int | None, shared: Shared
 ) -> Results:
-    """The same in this process, for work that releases the GIL and shares something large."""
-    with within, ThreadPoolExecutor(thread_count(workers)) as threads:
+    with shared(), ThreadPoolExecutor(thread_count(count)) as threads:
         try:
             yield from enumerate(threads.map(partial(_guarded, function), sources))
         finally:
             threads.shutdown(cancel_futures=True)
 
 
-def _local_processes() -> dict[str, Any]:
-    """Options of `joblib.Parallel` for workers on this machine that end with their parent."""
-    return {"backend": "loky", "initializer": _serve, "initargs": (os.getpid(),)}
+def _in_processes(count: int, tasks: Iterator[Callable[[], list]]) -> Generator[list, None, None]:
+    """A `Runner` on this machine, whose workers end with their parent."""
+    from joblib import Parallel, delayed
+
+    open_missing_streams()  # Starting a process flushes them.
+    parallel = Parallel(
+        count,
+        backend="loky",
+        batch_size=1,
+        max_nbytes=None,
+        return_as="generator_unordered",
+        initializer=_serve,
+        initargs=(os.getpid(),),
+    )
+    # The first locks of joblib and of Python each start a helper process, which ends the hold.
+    with _holding_interrupts(), parallel:
+        multiprocessing.get_context("spawn").Lock()
+    with suppress(BrokenExecutor):
+        with _holding_interrupts():
+            outputs = parallel(delayed(task)() for task in tasks)
+        try:
+            for results in outputs:  # noqa: UP028 (`yield from` would close it with a warning)
+                yield results
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # that work was left undone
+                outputs.close()
 
 
 @contextmanager
-def _starting_processes() -> Iterator[None]:
+def _holding_interrupts() -> Iterator[None]:
     """Hold Ctrl-C back meanwhile. Workers inherit that, and so print no traceback as they start."""
     if os.name != "posix":
         yield
         return
-    from joblib.externals.loky.backend import resource_tracker
-
-    for tracker in (resource_tracker, multiprocessing.resource_tracker):
-        tracker.ensure_running()  # Starting one lets the signal through again.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
@@ -127,9 +151,10 @@ def _guarded(function: Callable[[Source], Any], source: Source) -> Any:
 
 
 def _run_chunk(
-    function: Callable[[Source], Any], chunk: list[tuple[int, Source]]
+    function: Callable[[Source], Any], shared: Shared, chunk: list[tuple[int, Source]]
 ) -> list[tuple[int, Any]]:
-    return [(i, _guarded(function, source)) for i, source in chunk]
+    with shared():
+        return [(i, _guarded(function, source)) for i, source in chunk]
 
 
 def _serve(parent: int) -> None:
@@ -153,29 +178,28 @@ def _anchored(source: Source) -> Source:
 
 
 def _on_cluster(
-    function: Callable[[Source], Any], sources: Sequence[Source], scheduler: str, chunk: int
+    function: Callable[[Source], Any],
+    sources: Sequence[Source],
+    scheduler: str,
+    chunk: int,
+    shared: Shared,
 ) -> Results:
     import_extra("distributed", "dask")
     from shapefilter.collection.cluster import connected
 
     sample = map(_anchored, sources[:: max(1, len(sources) // 8)])
-    with connected(scheduler, [s.path for s in sample if isinstance(s, MeshFile)]) as backend:
-        yield from _surviving(
-            function, sources, backend.effective_n_jobs(-1), chunk, {"backend": backend}
-        )
+    with connected(scheduler, [s.path for s in sample if isinstance(s, MeshFile)]) as cluster:
+        task = partial(_run_chunk, function, shared)
+        yield from _surviving(task, sources, cluster.threads, chunk, cluster.run)
 
 
 def _surviving(
-    function: Callable[[Source], Any],
-    sources: Sequence[Source],
-    count: int,
-    chunk: int,
-    options: dict[str, Any],
+    task: Callable[[list], list], sources: Sequence[Source], count: int, chunk: int, run: Runner
 ) -> Results:
     """When a worker dies, each shape that it took along is tried again alone, to find the cause."""
     waiting = dict.fromkeys(range(len(sources)))
     size = max(1, min(chunk, len(sources) // (16 * count)))
-    dispatch = partial(_dispatch, function, sources, count, options)
+    dispatch = partial(_dispatch, task, sources, run)
     while waiting:
         order, started = list(waiting), list[int]()
         chunks = (order[start : start + size] for start in range(0, len(order), size))
@@ -188,33 +212,22 @@ def _surviving(
 
 
 def _dispatch(
-    function: Callable[[Source], Any],
+    task: Callable[[list], list],
     sources: Sequence[Source],
-    count: int,
-    options: dict[str, Any],
+    run: Runner,
     chunks: Chunks,
     started: list[int],
 ) -> Results:
     """The results of the chunks, except those that were lost with a worker."""
-    from joblib import Parallel, delayed
 
-    def tasks() -> Iterator[Any]:
+    def tasks() -> Iterator[Callable[[], list]]:
         for chunk in chunks:
             started.extend(chunk)
-            yield delayed(_run_chunk)(function, [(i, _anchored(sources[i])) for i in chunk])
+            yield partial(task, [(i, _anchored(sources[i])) for i in chunk])
 
-    parallel = Parallel(
-        count, batch_size=1, max_nbytes=None, return_as="generator_unordered", **options
-    )
-    with suppress(BrokenExecutor):
-        with _starting_processes():
-            outputs = parallel(tasks())
-        try:
-            for results in outputs:
-                for i, result in results:
-                    if isinstance(result, Skipped):
-                        result = result._replace(path=name_of(sources[i]))
-                    yield i, result
-        finally:
-            with warnings.catch_warnings(action="ignore"):  # that work was left undone
-                outputs.close()
+    with closing(run(tasks())) as outputs:
+        for results in outputs:
+            for i, result in results:
+                if isinstance(result, Skipped):
+                    result = result._replace(path=name_of(sources[i]))
+                yield i, result

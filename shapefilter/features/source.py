@@ -15,7 +15,7 @@ class FeatureSource:
     id: str
     dictionary: Dictionary
     row: Callable[[Mesh, str], bytes]  # of a mesh and its up axis
-    # If there is one, rows are made within it, by threads of this process.
+    # If there is one, rows are made within it: by threads of this process, or on a cluster.
     shared: Callable[[], AbstractContextManager] | None = None
     title: str = "Reading shapes"  # of the progress bar
 

@@ -1,6 +1,5 @@
 """A real scheduler and two worker processes, on loopback."""
 
-import logging
 import os
 import signal
 import socket
@@ -20,20 +19,6 @@ from shapefilter.mesh import MeshFile
 distributed = pytest.importorskip("distributed")
 
 NUMBERS = [Held(i, i) for i in range(64)]
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        scheduler_port=0,
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False, "allowed_failures": 1},
-        silence_logs=logging.CRITICAL,
-    ) as cluster:
-        yield cluster
 
 
 def test_an_index_made_on_a_cluster_that_loses_a_worker_is_the_local_one(
@@ -67,6 +52,22 @@ def test_a_shape_that_kills_every_worker_it_meets_is_skipped(cluster):
     expected = {i: i * i for i in range(64)} | {20: Skipped("<mesh 20>", DIED)}
     results = map_shapes(square, NUMBERS, scheduler=cluster.scheduler_address)
     assert sorted(results) == sorted(expected.items())
+
+
+def test_a_result_that_is_lost_with_its_worker_is_made_again(cluster, monkeypatch):
+    from shapefilter.collection import cluster as module
+
+    faults, result = [TimeoutError()], distributed.Future.result
+
+    def slow_at_first(future, timeout):
+        if faults:
+            raise faults.pop()
+        return result(future, timeout)
+
+    monkeypatch.setattr(module.Future, "result", slow_at_first)
+    with module.connected(cluster.scheduler_address, []) as connection:
+        assert list(connection.run(iter([lambda: [7]]))) == [[7]]
+    assert not faults
 
 
 def test_workers_that_cannot_see_the_files_are_refused(cluster, tmp_path):

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,3 +72,14 @@ def test_only_a_job_that_repays_them_starts_processes():
 def test_no_workers_is_refused():
     with pytest.raises(ShapefilterError, match="workers must be 1 or more"):
         map_shapes(str, NUMBERS, 0)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signal masks")
+def test_the_first_workers_of_a_program_start_with_ctrl_c_held_back():
+    code = (
+        "from signal import *\n"
+        "from shapefilter.collection.workers import map_shapes\n"
+        "held = lambda _: SIGINT in pthread_sigmask(SIG_BLOCK, [])\n"
+        "print({result for _, result in map_shapes(held, range(50), 2)}, held(0))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{True} False\n"
