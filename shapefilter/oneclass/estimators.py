@@ -25,6 +25,7 @@ from shapefilter.oneclass.simplemkl import simple_mkl
 MAX_GRAM_BYTES = 8 << 30
 _DEFAULT_SHARE_OUTSIDE = 0.1
 _GRAM_TOLERANCE = 1e-5  # Allows for kernels computed in single precision.
+_SPAN_TOLERANCE = 1e-7  # Smaller eigenvalues, as a share of the largest, may be rounding.
 
 
 class MKLConvergenceWarning(ConvergenceWarning):
@@ -65,7 +66,7 @@ class _SlimMK(OutlierMixin, BaseEstimator):
             signs = _signs(y, grams.shape[1])
             self.n_features_in_ = grams.shape[1]
             diagonals = np.diagonal(grams, axis1=1, axis2=2)
-            self._unit_diagonal = np.allclose(diagonals, 1.0, rtol=_GRAM_TOLERANCE)
+            needs_own = self._problem == "svdd" and not np.allclose(diagonals, 1.0, _GRAM_TOLERANCE)
         else:
             vectors = validate_data(self, X, dtype=np.float64)
             signs = _signs(y, len(vectors))
@@ -99,7 +100,9 @@ class _SlimMK(OutlierMixin, BaseEstimator):
         self.dual_coef_ = result.alpha[self.support_]
         self.offset_ = result.offset
         self.n_iter_ = max(result.iterations, 1)  # scikit-learn counts the first solve.
-        if not self._precomputed:
+        if self._precomputed:
+            self._gram = np.tensordot(result.weights, grams, 1) if needs_own else None
+        else:
             self.support_vectors_ = vectors[self.support_]
         return self
 
@@ -108,7 +111,8 @@ class _SlimMK(OutlierMixin, BaseEstimator):
 
         `X` holds vectors (k, features), or precomputed values (k, n, kernels) with the training
         samples. In that case `diagonal` (k, kernels) holds the candidates' own k(x, x). SVDD needs
-        it unless every training kernel has a unit diagonal.
+        it unless every training kernel has a unit diagonal. Without it, SVDD warns and scores each
+        candidate's projection on the span of the training samples, which can only be nearer.
         """
         check_is_fitted(self)
         if self._precomputed:
@@ -167,20 +171,21 @@ class _SlimMK(OutlierMixin, BaseEstimator):
     def _score_stack(self, X: ArrayLike, diagonal: ArrayLike | None) -> np.ndarray:
         cross = _as_stack(X)
         expected = (len(cross), self.n_features_in_, len(self.weights_))
+        if cross.shape[1] != self.n_features_in_:  # in scikit-learn's words
+            raise ShapefilterError(
+                f"X has {cross.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input: one for each training sample."
+            )
         if cross.shape != expected:
             raise ShapefilterError(
                 f"X must have shape (candidates, training samples, kernels) = {expected}, "
                 f"not {cross.shape}."
             )
         weights = self.weights_ / self.kernel_scale_
-        projections = (cross @ weights) @ self.result_.alpha
+        combined = cross @ weights
+        projections = combined @ self.result_.alpha
         if diagonal is None:
-            if self._problem == "svdd" and not self._unit_diagonal:
-                raise ShapefilterError(
-                    "These kernels do not have a unit diagonal, so SVDD needs the candidates' own "
-                    "k(x, x): pass diagonal, of shape (candidates, kernels)."
-                )
-            return self.result_.score_projections(projections, 1.0)
+            return self.result_.score_projections(projections, self._own_values(combined))
         own = check_array(diagonal, dtype=np.float64, ensure_2d=False, input_name="diagonal")
         own = own.reshape(len(own), -1)
         if own.shape != expected[::2]:
@@ -189,6 +194,20 @@ class _SlimMK(OutlierMixin, BaseEstimator):
                 f"not {own.shape}."
             )
         return self.result_.score_projections(projections, own @ weights)
+
+    def _own_values(self, combined: np.ndarray) -> np.ndarray | float:
+        """k(x, x) from the values (k, n) with the training samples: one, or else a lower bound."""
+        if self._gram is None:
+            return 1.0
+        warnings.warn(
+            "These kernels do not have a unit diagonal, so SVDD needs the candidates' own k(x, x): "
+            "pass diagonal, of shape (candidates, kernels). Without it, what lies outside the span "
+            "of the training samples is ignored, and outliers may be accepted.",
+            stacklevel=4,
+        )
+        sizes, axes = np.linalg.eigh(self._gram)
+        kept = sizes > _SPAN_TOLERANCE * sizes[-1]
+        return (combined @ axes[:, kept]) ** 2 @ (1.0 / sizes[kept])
 
 
 class SlimMKSVDD(_SlimMK):

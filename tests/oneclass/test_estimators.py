@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 from sklearn.model_selection import cross_val_predict
 from sklearn.svm import OneClassSVM
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator, parametrize_with_checks
 
 from shapefilter import ShapefilterError, SlimMKOCSVM, SlimMKSVDD
 from shapefilter.oneclass.dictionary import PAPER_KERNELS
@@ -26,6 +26,17 @@ def stack(rows, columns):
 @parametrize_with_checks([SlimMKSVDD(), SlimMKOCSVM()])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("estimator", [SlimMKSVDD, SlimMKOCSVM])
+def test_precomputed_fails_only_the_checks_that_pass_vectors_as_a_gram_matrix(estimator):
+    results = check_estimator(estimator(kernels="precomputed"), on_fail=None)
+    assert sum(result["status"] == "passed" for result in results) > 35
+    for result in results:
+        if result["status"] == "failed":
+            assert result["check_name"] in ("check_outliers_train", "check_outliers_fit_predict")
+            assert "not (300, 2)" in str(result["exception"])
 
 
 @pytest.mark.parametrize("estimator", [SlimMKSVDD, SlimMKOCSVM])
@@ -133,9 +144,17 @@ def test_bad_input_is_named(kernels, X, message):
         SlimMKSVDD(kernels=kernels).fit(X)
 
 
-def test_svdd_does_not_guess_the_candidates_own_values():
+def test_without_the_candidates_own_values_svdd_warns_and_scores_their_projections():
+    flat = TRAIN * [1, 1, 0]
+    model = SlimMKSVDD(kernels="precomputed", normalize=True).fit(flat @ flat.T)
+    with pytest.warns(UserWarning, match="pass diagonal"):
+        scores = model.score_samples(TEST @ flat.T)
+    assert_allclose(scores, model.score_samples(TEST @ flat.T, (TEST[:, :2] ** 2).sum(axis=1)))
+
+
+def test_values_of_the_wrong_shape_are_named():
     model = SlimMKSVDD(kernels="precomputed").fit(stack(TRAIN, TRAIN))
-    with pytest.raises(ShapefilterError, match="pass diagonal"):
-        model.predict(stack(TEST, TRAIN))
+    with pytest.raises(ShapefilterError, match="X must have shape"):
+        model.predict(stack(TEST, TRAIN)[:, :, 0])
     with pytest.raises(ShapefilterError, match="diagonal must have shape"):
         model.predict(stack(TEST, TRAIN), np.ones((2, 40)))
