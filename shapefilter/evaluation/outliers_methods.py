@@ -19,6 +19,9 @@ from shapefilter.oneclass.simplemkl import PROBLEMS, simple_mkl
 _NEIGHBOURS = (1, 2, 5, 10, 20, 50)
 _UNTUNED_NEIGHBOURS = 10
 _SHARE_ACCEPTED = 0.95
+_UNTUNED_NUS = (0.1, 0.5)  # the share outside that `SlimMKSVDD()` allows, and the peer's default
+_USUAL_NUS = (0.01, 0.05, 0.1, 0.2, 0.5)
+_USUAL_WIDTHS = 2.0 ** np.arange(-3, 3)  # times the default bandwidth
 
 Scored = tuple[str, str, np.ndarray]  # The method, its setting, and its decision values.
 
@@ -107,13 +110,17 @@ def _paper_methods(
 def _tuned_peers(
     model: SlimMKSVDD, grid: Grid, train: np.ndarray, points: np.ndarray, unsupervised: bool
 ) -> Iterator[Scored]:
-    sigmas = [value for kind, value in model.kernels_ if kind == "rbf"] or [1.0]
+    """`OneClassSVM` chooses among the paper's settings, and among those usual for it."""
+    sigmas = [value for kind, value in model.kernels_ if kind == "rbf"]
     scaled_train, scaled_points = train / model.scale_, points / model.scale_
-    for sigma, C in itertools.product(sigmas, grid.C):
-        nu = min(1 / (C * len(train)), 0.999)  # LIBSVM finds no offset at nu = 1.
+    nus = [min(1 / (C * len(train)), 0.999) for C in grid.C]  # LIBSVM finds no offset at nu = 1.
+    usual = np.sqrt(scaled_train.shape[1] * (scaled_train.var() or 1.0) / 2)  # gamma="scale"
+    for sigma, nu in itertools.chain(
+        itertools.product(sigmas, nus), itertools.product(usual * _USUAL_WIDTHS, _USUAL_NUS)
+    ):
         peer = OneClassSVM(gamma=0.5 / sigma**2, nu=nu).fit(scaled_train)
         decisions = peer.decision_function(scaled_points)
-        yield "OneClassSVM", f"rbf {sigma:g}, nu {nu:.3g}", decisions
+        yield "OneClassSVM", f"rbf {sigma:.3g}, nu {nu:.3g}", decisions
     by_count = _neighbour_decisions(train, points, _NEIGHBOURS, unsupervised)
     for count, decisions in zip(_NEIGHBOURS, by_count, strict=True):
         yield "k-NN distance", f"k {count}", decisions
@@ -124,7 +131,9 @@ def _untuned_methods(
 ) -> Iterator[Scored]:
     yield "Untuned: the pipeline as set", "", model.decision_function(points)
     yield "Untuned: SlimMKSVDD()", "", SlimMKSVDD().fit(train).decision_function(points)
-    yield "Untuned: OneClassSVM()", "", OneClassSVM().fit(train).decision_function(points)
+    for nu in _UNTUNED_NUS:
+        decisions = OneClassSVM(nu=nu).fit(train).decision_function(points)
+        yield f"Untuned: OneClassSVM(nu={nu})", "", decisions
     (decisions,) = _neighbour_decisions(train, points, [_UNTUNED_NEIGHBOURS], unsupervised)
     yield f"Untuned: {_UNTUNED_NEIGHBOURS}-NN distance", "", decisions
 

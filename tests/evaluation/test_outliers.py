@@ -51,6 +51,14 @@ def test_the_grid_gives_what_the_estimators_give():
     assert_allclose(found["OneClassSVM"].decisions[0] / 5, found["OCSVM"].decisions[0], atol=1e-3)
 
 
+def test_the_peer_gets_its_usual_settings_and_our_share_of_outliers():
+    train = np.random.default_rng(0).normal(size=(200, 2))
+    found = score_methods(make_pipeline(SlimMKSVDD(kernels=[("rbf", 9)])), Grid([1], [0]), train)
+    untuned = found["Untuned: OneClassSVM(nu=0.1)"].decisions[0]
+    assert (untuned < 0).mean() == pytest.approx(0.1, abs=0.02)
+    assert any(np.allclose(row, untuned, atol=1e-6) for row in found["OneClassSVM"].decisions)
+
+
 def test_the_shipped_file_holds_the_jobs_defaults():
     settings = load_pipeline(FILE).settings
     assert all(table == type(table)() for table in vars(settings).values())
@@ -87,6 +95,7 @@ def test_the_job_finds_planted_outliers_in_a_folder(tmp_path):
         (["data.folder={}/a.csv", "data.outlier_label=bad"], "at least 2 outliers"),
         (["experiments.repeats=0"], "repeats needs values of 1 or more"),
         (["experiments.set_C=[]"], "set_C needs"),
+        (["stages=minmax,svdd", "minmax.feature_range=2,1"], "minmax: bad settings"),
         (["svdd.kernels=precomputed"], "runs on vectors"),
         (["stages=minmax,svdd", "minmax.feature_range=1,2", "svdd.C=-1"], "C must be"),
     ],

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.parallel import Parallel, delayed
@@ -84,6 +85,11 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
     plan, data = settings.experiments, settings.data
     if pipeline[-1].kernels == "precomputed":
         raise ShapefilterError("svdd.kernels cannot be 'precomputed': this job runs on vectors.")
+    for name, scaler in pipeline.steps[:-1]:
+        try:  # scikit-learn checks settings only as it fits.
+            clone(scaler).fit(np.eye(2))
+        except (TypeError, ValueError, IndexError) as error:
+            raise ShapefilterError(f"{name}: bad settings ({error}).") from error
     blocks: list[str | Table] = []
     sets = []
     if data.folder is not None:
