@@ -20,6 +20,7 @@ from shapefilter.pipeline.results import Result
 from shapefilter.pipeline.values import BACKSLASH_HINT, Typed, convert
 
 MAX_FILE_BYTES = 4 << 20
+SHIPPED = Path(__file__).parent / "shipped"  # A wheel has its copy of `pipelines/` here.
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,13 @@ def run_pipeline(path: str | os.PathLike, overrides: Iterable[str] = ()) -> Resu
 
 def load_pipeline(path: str | os.PathLike, overrides: Iterable[str] = ()) -> Plan:
     """Read and check what `run_pipeline` would run."""
+    text = pipeline_text(path)
     with _blame(path):
-        tables = _read_toml(Path(path))
+        tables = _parse(text)
         job = _find_job(tables.pop("job", None))
         stages = _read_stages(tables.pop("stages", []), job)
     # The list of stages comes first, so that the other overrides can reach the stages it adds.
-    for override in sorted(overrides, key=lambda text: text.partition("=")[0].strip() != "stages"):
+    for override in sorted(overrides, key=lambda line: line.partition("=")[0].strip() != "stages"):
         with _blame(f"--set {override}"):
             stages = _apply(override, job, tables, stages)
     with _blame(path):
@@ -79,22 +81,32 @@ def _blame(source: object) -> Iterator[None]:
         raise ShapefilterError(f"{source}: {error}") from error
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def pipeline_text(path: str | os.PathLike) -> str:
+    """The file's text. Where there is no `pipelines/NAME.toml`, that means the installed one."""
+    path = Path(path)
+    places = [path.parent, SHIPPED] if path.parent == Path("pipelines") else [path.parent]
+    found = next((place for place in places if (place / path.name).exists()), path.parent)
     try:
-        with path.open("rb") as file:
+        with (found / path.name).open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        others = ", ".join(sorted(other.name for other in path.parent.glob("*.toml")))
+        others = ", ".join(sorted({p.name for place in places for p in place.glob("*.toml")}))
         hint = f" TOML files beside it: {others}." if others else ""
-        raise ShapefilterError(f"{error.strerror}.{hint}") from error
-    if len(content) > MAX_FILE_BYTES:
-        raise ShapefilterError(f"over {MAX_FILE_BYTES >> 20} MiB, the limit for a pipeline file.")
+        raise ShapefilterError(f"{path}: {error.strerror}.{hint}") from error
+    with _blame(path):
+        if len(content) > MAX_FILE_BYTES:
+            raise ShapefilterError(f"over {MAX_FILE_BYTES >> 20} MiB, a pipeline file's limit.")
+        try:
+            return content.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise ShapefilterError("not UTF-8 text. Save it as UTF-8, as TOML requires.") from error
+
+
+def _parse(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise ShapefilterError("not UTF-8 text. Save it as UTF-8, as TOML requires.") from error
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        hint = f" {BACKSLASH_HINT}" if b"\\" in content else ""
+        hint = f" {BACKSLASH_HINT}" if "\\" in text else ""
         raise ShapefilterError(f"not valid TOML: {error}.{hint}") from error
 
 
@@ -217,10 +229,4 @@ def _build(factory: Callable[..., Any], table: dict[str, Any], prefix: str) -> A
             arguments[name] = convert(table[name], types[name], key)
         elif required:
             raise ShapefilterError(f"{key} is missing. Add it, or pass --set {key}=VALUE.")
-    built = factory(**arguments)
-    if hasattr(built, "_parameter_constraints"):  # scikit-learn's own stages check only at fit.
-        try:
-            built._validate_params()
-        except ValueError as error:
-            raise ShapefilterError(f"{prefix.removesuffix('.')}: {error}") from error
-    return built
+    return factory(**arguments)

@@ -1,20 +1,24 @@
-"""Check the values of a pipeline file, or of `--set`, against type annotations.
+"""Check the values of a pipeline file, or of `--set`, against type annotations, with pydantic.
 
-The types are bool, int, float, str, Path, Literal, unions, list, tuple, Sequence, dict and Any.
 TOML has no null, so the word "none" stands for None wherever the type allows it.
 """
 
+import json
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
+from pydantic import ConfigDict, TypeAdapter
+
 from shapefilter.errors import ShapefilterError
 
 BACKSLASH_HINT = r"Put a Windows path in single quotes, as in 'C:\data\new'."
+_STRICT = ConfigDict(strict=True, arbitrary_types_allowed=True)
 _LISTS = (list, tuple, Sequence)
 _TABLES = (dict, Mapping)
 _NAMES = {
@@ -39,82 +43,66 @@ class Typed:
         return repr(self.text)
 
 
-class _Mismatch(Exception):
-    """The value is not of the type that was tried."""
-
-
 def convert(value: object, wanted: Any, key: str) -> Any:
-    """`value` as the type `wanted`, or an error that names `key`."""
-    try:
-        return _convert(value, wanted)
-    except _Mismatch as error:
-        message = f"{key} must be {_describe(wanted)}, not {value!r}. {error}"
-        raise ShapefilterError(message.strip()) from None
+    """The first reading of `value` that has the type `wanted`, or an error that names `key`."""
+    checker = TypeAdapter(wanted, config=_STRICT)
+    for reading in _readings(value, wanted):
+        # As JSON, a list may stand for a tuple and text for a path, but text for no number.
+        with suppress(ValueError, TypeError, NotImplementedError):
+            checked = checker.validate_json(json.dumps(reading, allow_nan=False))
+            return _with_paths(checked, empty=reading in ("", [""]))
+    hint = BACKSLASH_HINT if "\\" in repr(value) and not isinstance(value, Typed) else ""
+    raise ShapefilterError(f"{key} must be {_describe(wanted)}, not {value!r}. {hint}".strip())
 
 
-def _convert(value: object, wanted: Any) -> Any:
-    origin, arguments = get_origin(wanted) or wanted, get_args(wanted)
-    if origin in (Union, UnionType):
-        return _first_match(value, arguments)
-    if origin in _LISTS:
-        return _convert_list(value, origin, arguments)
-    if origin is Literal:
-        for choice in arguments:
-            read = _read(value, as_text=isinstance(choice, str))
-            if type(read) is type(choice) and read == choice:
-                return choice
-        raise _Mismatch
-    value = _read(value, as_text=wanted in (str, Path, NoneType))
-    if wanted is Any:
-        return None if value in ("none", "None") else value
-    if wanted is NoneType and value in ("none", "None"):
-        return None
-    if origin in _TABLES and isinstance(value, dict):
-        item_type = arguments[1] if arguments else Any
-        return {name: _convert(item, item_type) for name, item in value.items()}
-    if wanted is Path and isinstance(value, str) and value:
-        if min(value) < " ":
-            raise _Mismatch(BACKSLASH_HINT)
-        return Path(value).expanduser() if value[:2] in ("~", "~/", "~\\") else Path(value)
-    if wanted is float and type(value) in (int, float) and value == value and abs(value) < 1e300:
-        return float(value)
-    if wanted is int and type(value) is float and value.is_integer():
-        return int(value)
-    if wanted in (bool, int, str) and type(value) is wanted:
-        return value
-    raise _Mismatch
+def _readings(value: object, wanted: Any) -> list[Any]:
+    """What a value may mean, likeliest first. A single value counts as a list of one."""
+    if not isinstance(value, Typed):
+        return [_nulled(value), _whole(value), [value]]
+    meant, text = _meant(value.text), _meant(value.text, as_text=True)
+    # A name may hold a comma.
+    of_names = any(get_args(kind)[:1] in [(str,), (Path,)] for kind in (wanted, *get_args(wanted)))
+    listed = [text] if of_names else _meant(f"[{value.text}]")
+    return [meant, _whole(meant), text, listed, value.text.strip()]
 
 
-def _first_match(value: object, options: Sequence[Any]) -> Any:
-    """Any typed text can be a string or a path, so those are tried last."""
-    hint = ""
-    for option in sorted(options, key=lambda kind: (kind is not NoneType, kind in (str, Path))):
-        try:
-            return _convert(value, option)
-        except _Mismatch as error:
-            hint = hint or str(error)
-    raise _Mismatch(hint)
+def _meant(text: str, *, as_text: bool = False) -> Any:
+    """Typed text as a list, a TOML value or, failing that or if `as_text`, as itself unquoted."""
+    text = text.strip()
+    if text.startswith("[") and text.endswith("]"):
+        return [_meant(item, as_text=as_text) for item in _split(text[1:-1])]
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        return text[1:-1]
+    if as_text:
+        return text
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    for parse in (int, float, lambda text: tomllib.loads(f"value = {text}")["value"]):
+        with suppress(ValueError, RecursionError):
+            return _nulled(parse(text))
+    return _nulled(text)
 
 
-def _convert_list(value: object, origin: Any, arguments: tuple[Any, ...]) -> Any:
-    """A single value counts as a list of one."""
-    item_type = arguments[0] if arguments else Any
-    items: Sequence[object] = value if isinstance(value, list) else [value]
-    if isinstance(value, Typed):
-        text = value.text.strip()
-        if text.startswith("[") and text.endswith("]"):
-            items = _split(text[1:-1])
-        elif item_type not in (str, Path):  # A name may hold a comma.
-            items = _split(text)
-    fixed = origin is tuple and arguments and arguments[-1] is not Ellipsis
-    kinds = arguments if fixed else [item_type] * len(items)
-    if len(kinds) != len(items):
-        raise _Mismatch
-    converted = [_convert(item, kind) for item, kind in zip(items, kinds, strict=True)]
-    return tuple(converted) if origin is tuple else converted
+def _nulled(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _nulled(item) for name, item in value.items()}
+    return None if value in ("none", "None") else value
 
 
-def _split(text: str) -> list[Typed]:
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _with_paths(value: Any, empty: bool) -> Any:
+    """Expand `~`. A control character in a path is a backslash that TOML took for an escape."""
+    if isinstance(value, list | tuple):
+        return type(value)(_with_paths(item, empty) for item in value)
+    if isinstance(value, Path) and (empty or min(str(value)) < " "):
+        raise ValueError("not a path")
+    return value.expanduser() if isinstance(value, Path) and value.parts[:1] == ("~",) else value
+
+
+def _split(text: str) -> list[str]:
     """Cut at commas outside quotes and brackets. A backslash is an ordinary character."""
     items, depth = [""], 0
     for token in _LIST_TOKEN.findall(text):
@@ -123,26 +111,7 @@ def _split(text: str) -> list[Typed]:
             items.append("")
         else:
             items[-1] += token
-    return [Typed(item.strip()) for item in items if item.strip()]
-
-
-def _read(value: object, *, as_text: bool) -> Any:
-    """Typed text as a TOML value or, failing that or if `as_text`, as itself without quotes."""
-    if not isinstance(value, Typed):
-        return value
-    text = value.text.strip()
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
-        return text[1:-1]
-    if as_text:
-        return text
-    if text.lower() in ("true", "false"):
-        return text.lower() == "true"
-    for parse in (int, float, lambda text: tomllib.loads(f"value = {text}")["value"]):
-        try:
-            return parse(text)
-        except (ValueError, RecursionError):
-            continue
-    return text
+    return [item for item in items if item.strip()]
 
 
 def _describe(wanted: Any) -> str:

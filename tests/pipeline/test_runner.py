@@ -4,9 +4,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from shapefilter.cli import build_app
 from shapefilter.errors import ShapefilterError
-from shapefilter.pipeline import jobs, load_pipeline, run_pipeline
+from shapefilter.pipeline import jobs, load_pipeline, run_pipeline, runner
 
 JOB = """
 from dataclasses import dataclass
@@ -93,6 +95,9 @@ def test_a_bom_and_crlf_change_nothing(toml):
         ("count=1e3", 1000),
         ("rates=.5,1", (0.5, 1.0)),
         ("rates=[]", ()),
+        ("like=[2024, none]", (Path("2024"), Path("none"))),
+        ("title=[draft]", "[draft]"),
+        ("title=none", "none"),
     ],
 )
 def test_an_override_is_read_as_the_type_of_its_key(toml, override, expected):
@@ -171,3 +176,16 @@ def test_unreadable_files_are_explained(toml):
     toml.write_text(FILE, encoding="utf-16")
     with pytest.raises(ShapefilterError, match="Save it as UTF-8"):
         load_pipeline(toml)
+
+
+def test_the_installed_files_stand_in_for_a_missing_pipelines_folder(toml, monkeypatch):
+    monkeypatch.setattr(runner, "SHIPPED", toml.parent)
+    (toml.parent / "work/pipelines").mkdir(parents=True)
+    monkeypatch.chdir(toml.parent / "work")
+    assert CliRunner().invoke(build_app(), ["run", "pipelines/toy.toml", "--show"]).stdout == FILE
+    with pytest.raises(ShapefilterError, match=r"beside it: toy\.toml"):
+        load_pipeline("pipelines/tyo.toml")
+    with pytest.raises(ShapefilterError, match="No such file"):
+        load_pipeline("toy.toml")
+    Path("pipelines/toy.toml").write_text(FILE.replace("count = 3", "count = 9"))
+    assert load_pipeline("pipelines/toy.toml").settings.data.count == 9
