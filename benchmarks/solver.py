@@ -5,8 +5,10 @@ import statistics
 import time
 from collections.abc import Callable
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
+from cvxopt import solvers
 from sklearn.base import clone
 from sklearn.svm import OneClassSVM
 from threadpoolctl import threadpool_limits
@@ -27,6 +29,11 @@ def milliseconds(call: Callable[[], object], repeats: int) -> float:
     return 1e3 * statistics.median(times)
 
 
+def at_its_defaults(qp: Callable, *problem: object, options: dict) -> dict:
+    """`solver="cvxopt"` asks for tighter tolerances, which would make the peer look slower."""
+    return qp(*problem, options={"show_progress": False})
+
+
 def against_cvxopt(vectors: dict[str, np.ndarray], repeats: int) -> Table:
     models = {
         "Slim MK-SVDD, defaults": SlimMKSVDD(),
@@ -40,7 +47,8 @@ def against_cvxopt(vectors: dict[str, np.ndarray], repeats: int) -> Table:
             ours = model.set_params(kernels=PAPER_KERNELS)
             peer = clone(ours).set_params(solver="cvxopt")
             fast = milliseconds(partial(ours.fit, X), 5 * repeats)
-            slow = milliseconds(partial(peer.fit, X), repeats)
+            with patch.object(solvers, "qp", partial(at_its_defaults, solvers.qp)):
+                slow = milliseconds(partial(peer.fit, X), repeats)
             objectives = [f"{fitted.result_.objective:.5g}" for fitted in (ours, peer)]
             rows.append([data_name, name, fast, slow, slow / fast, *objectives])
     columns = ["Data", "Model", "SMO ms", "cvxopt ms", "Ratio", "SMO objective", "cvxopt objective"]
