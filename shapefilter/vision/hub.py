@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from shapefilter.errors import ShapefilterError, import_extra
+from shapefilter.streams import open_missing_streams
 
 KINDS = ("siglip", "clip")
 _FILES = ["*.json", "model*.safetensors"]  # no code, and no pickle
@@ -52,6 +53,7 @@ def settings(file: Path, name: str) -> dict[str, Any]:
 
 
 def _download(hub: Any, name: str) -> Path:
+    open_missing_streams()  # The hub's client draws its bars on stderr.
     settings(Path(hub.hf_hub_download(name, "config.json")), name)  # before the weights
     files = hub.snapshot_download(
         name, allow_patterns=_FILES, dry_run=True, tqdm_class=_silent(hub)
