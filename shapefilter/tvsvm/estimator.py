@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from shapefilter.errors import ShapefilterError
+from shapefilter.progress import Progress, progress_bar
 from shapefilter.tvsvm import files, settings
 from shapefilter.tvsvm.network import DeepKernel, Network
 from shapefilter.tvsvm.training import Plan, Problem, Trainer, batch_limit
@@ -223,7 +224,13 @@ def _classes_in_turn(codes: np.ndarray, random: np.random.Generator) -> np.ndarr
     return np.lexsort((random.random(len(codes)), turn))
 
 
-def fit_together(models: Sequence[TVSVM], data: Iterable[tuple[ArrayLike, ArrayLike]]) -> None:
+@torch.inference_mode(False)
+def fit_together(
+    models: Sequence[TVSVM],
+    data: Iterable[tuple[ArrayLike, ArrayLike]],
+    *,
+    progress: Progress = False,
+) -> None:
     """Fit each model on its own (X, y), training all that have the same shape as one batch.
 
     Models that differ only in their data, `random_state`, `C`, `gamma` or `scaling` share a batch.
@@ -231,22 +238,37 @@ def fit_together(models: Sequence[TVSVM], data: Iterable[tuple[ArrayLike, ArrayL
     data = list(data)
     prepared: dict[tuple, Any] = {}
     batches = defaultdict(list)
-    for model, (X, y) in zip(models, data, strict=True):
-        device = settings.device(model.device)
-        problem = model._pose(X, y, prepared)
-        plan = settings.plan(model.get_params(), len(problem.x))
-        shapes = tuple(part.shape for part in (problem.signs[0], problem.vectors, *problem.logits))
-        batches[plan, device, shapes].append((model, problem))
+    with progress_bar("Tuning models", len(models), progress) as advance, _no_autocast("cpu"):
+        for model, (X, y) in zip(models, data, strict=True):
+            device = settings.device(model.device)
+            problem = model._pose(X, y, prepared)
+            plan = settings.plan(model.get_params(), len(problem.x))
+            parts = (problem.signs[0], problem.vectors, *problem.logits)
+            batches[plan, device, tuple(part.shape for part in parts)].append((model, problem))
+            advance(1)
 
-    for (plan, device, _), members in batches.items():
-        for part in gen_batches(len(members), batch_limit(members[0][1], plan, device)):
-            with torch.cuda.device(device if device.type == "cuda" else -1):
-                _train(members[part], plan, device)
+    epochs = sum(plan.epochs * len(members) for (plan, _, _), members in batches.items())
+    with progress_bar("Training epochs", epochs, progress) as advance:
+        for (plan, device, _), members in batches.items():
+            card = device if device.type == "cuda" else -1
+            for part in gen_batches(len(members), batch_limit(members[0][1], plan, device)):
+                with torch.cuda.device(card), _no_autocast(device.type):
+                    _train(members[part], plan, device, advance)
 
 
-def _train(members: Sequence[tuple[TVSVM, Problem]], plan: Plan, device: torch.device) -> None:
+def _no_autocast(device_type: str) -> torch.autocast:
+    """Half precision, if the caller has switched it on, is too coarse for squared distances."""
+    return torch.autocast(device_type, enabled=False)
+
+
+def _train(
+    members: Sequence[tuple[TVSVM, Problem]],
+    plan: Plan,
+    device: torch.device,
+    advance: Callable[[int], None],
+) -> None:
     trainer = Trainer([problem for _, problem in members], plan, device)
-    objectives, network = trainer.fit().tolist(), trainer.network()
+    objectives, network = trainer.fit(lambda: advance(len(members))).tolist(), trainer.network()
     curves = trainer.history.view(plan.epochs, plan.steps, -1).mean(1).T.cpu().numpy()
     for index, (model, _) in enumerate(members):
         model._adopt(network, index, objectives[index], curves[index].astype(float))

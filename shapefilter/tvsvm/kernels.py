@@ -19,7 +19,7 @@ _MIN_SQUARED_DISTANCE = 1e-12
 
 @dataclass(frozen=True)
 class Kernels:
-    """Which elementary kernels to use, and their parameters."""
+    """Which elementary kernels to use, and their parameters, which the paper cross-validates."""
 
     names: tuple[str, ...]
     degree: int = 2

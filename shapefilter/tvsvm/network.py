@@ -31,7 +31,10 @@ learned vectors from overfitting a small set.
 
 @dataclass(frozen=True)
 class DeepKernel:
-    """Elementary kernels, mixed by layers of convex weights with a leaky ReLU after each."""
+    """Elementary kernels, mixed by layers of convex weights with a leaky ReLU after each.
+
+    It is the hard max(a k, k). The paper's appendix argues with log(exp(a k) + exp(k)).
+    """
 
     kernels: Kernels
     gains: Tensor

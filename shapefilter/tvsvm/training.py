@@ -6,6 +6,7 @@ epoch ends. On CUDA that lets each piece of an epoch be recorded once and replay
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -78,9 +79,9 @@ class Trainer:
         models = len(problems)
         self.moments = self.parameters.new_zeros(2, *self.parameters.shape)
         self.clock = torch.zeros(1, dtype=torch.long, device=device)
-        self.history = torch.zeros(plan.epochs * plan.steps, models, device=device)
-        self.step_size = torch.full((models, 1), plan.learning_rate, device=device)
-        self.trend = torch.full((2, models), torch.nan, device=device)
+        self.history = self.x.new_zeros(plan.epochs * plan.steps, models)
+        self.step_size = self.x.new_full((models, 1), plan.learning_rate)
+        self.trend = self.x.new_full((2, models), torch.nan)
         self.schedule = self._tensor(_adam_schedule(len(self.history), plan.learning_rate))
 
     def _tensor(self, values: object) -> Tensor:
@@ -116,7 +117,7 @@ class Trainer:
         vectors = self._tensor([problem.vectors for problem in problems])
         logits = [self._tensor(layer) for layer in zip(*(p.logits for p in problems), strict=True)]
         models, count, _ = vectors.shape
-        self.basis = torch.eye(count, device=self.device).expand(models, -1, -1)
+        self.basis = self._tensor(np.eye(count, dtype=np.float32)).expand(models, -1, -1)
         if not self.plan.kernels.definite:
             self.basis = self.basis - 1 / count  # the alphas sum to zero
         self.mean = vectors.new_zeros(models, 1, count)
@@ -229,7 +230,13 @@ class Trainer:
             stream.synchronize()
             torch.cuda.empty_cache()  # nothing else frees the memory of earlier graphs
             graph.capture_begin()
-            action()
+            try:
+                action()
+            except BaseException:
+                # An open capture breaks all later CUDA work. Ending a spoilt one raises too.
+                with suppress(RuntimeError):
+                    graph.capture_end()
+                raise
             graph.capture_end()
         for tensor, value in zip(state, saved, strict=True):
             tensor.copy_(value)
@@ -243,13 +250,13 @@ class Trainer:
                 call()
 
     @torch.no_grad()
-    def fit(self) -> Tensor:
+    def fit(self, after_epoch: Callable[[], None] = lambda: None) -> Tensor:
         """Train, and return eq. 7 for each model.
 
         Adam's start can be optimal already, as for the linear kernel. If it was better, it stays.
         """
         start, before = self.parameters.clone(), self.objective()
-        self.run(self.epoch())
+        self.run([*self.epoch(), after_epoch])
         if self.plan.solver == "adam":
             worse = self.objective() > before
             self.parameters.copy_(torch.where(worse[:, None], start, self.parameters))

@@ -148,11 +148,11 @@ def _even_mixture(x: Tensor, kernels: Kernels) -> tuple[Tensor, np.ndarray]:
     mixture the gains also give every kernel unit variance; otherwise the largest would drown the
     rest. The paper has no gains.
     """
-    gains = torch.tensor([-1.0 if name == "multiquadratic" else 1.0 for name in kernels.names])
+    gains = x.new_tensor([-1.0 if name == "multiquadratic" else 1.0 for name in kernels.names])
     weights = []
     if len(gains) > 1:
         grams = kernels(x[:, :_PROBE_ROWS], x[:, :_PROBE_ROWS])
         gains /= torch.stack([_variance(gram[0]) for gram in grams]).abs().clamp(min=1e-2)
-        weights = [torch.full((1, 1, len(gains)), 1 / len(gains))]
+        weights = [x.new_full((1, 1, len(gains)), 1 / len(gains))]
     mixture = DeepKernel(kernels, gains[None], weights)
     return torch.cat([mixture(rows, x)[0] for rows in x.split(256, 1)]), gains.double().numpy()

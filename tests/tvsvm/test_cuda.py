@@ -83,3 +83,17 @@ def test_repeated_fits_do_not_pile_up_memory():
             clone(SMALL).set_params(epochs=1).fit(X, Y)
         reserved.append(torch.cuda.memory_reserved())
     assert reserved[2] - reserved[0] < 32 << 20
+
+
+def test_the_card_still_trains_after_a_step_raised_in_a_capture(monkeypatch):
+    step = Trainer._step
+
+    def failing(trainer):
+        step(trainer)
+        if torch.cuda.is_current_stream_capturing():
+            raise MemoryError
+
+    with monkeypatch.context() as patch, pytest.raises(MemoryError):
+        patch.setattr(Trainer, "_step", failing)
+        clone(SMALL).fit(X, Y)
+    assert clone(SMALL).fit(X, Y).score(X, Y) > 0.6

@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from contextlib import contextmanager
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -14,7 +16,7 @@ import shapefilter
 from benchmarks import tvsvm_literal as literal
 from shapefilter.errors import ShapefilterError
 from shapefilter.storage.files import load_archive, save_archive
-from shapefilter.tvsvm import TVSVM, fit_together, settings
+from shapefilter.tvsvm import TVSVM, fit_together, settings, training
 from shapefilter.tvsvm.kernels import FORMULAS
 from shapefilter.tvsvm.training import Trainer
 from shapefilter.tvsvm.tuning import leave_one_out
@@ -167,9 +169,53 @@ def test_constant_features_copies_and_more_vectors_than_rows():
     assert set(quick().fit(np.ones((9, 2)), [0] * 7 + [1] * 2).predict(np.eye(2))) == {0}
 
 
-def test_it_trains_where_the_caller_has_turned_gradients_off():
-    with torch.no_grad():
-        assert quick().fit(X, Y).score(X, Y) > 0.85
+@contextmanager
+def default_dtype(dtype):
+    torch.set_default_dtype(dtype)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+CALLERS = {
+    "no_grad": torch.no_grad,
+    "inference_mode": torch.inference_mode,
+    "float64": lambda: default_dtype(torch.float64),
+    "float16": lambda: default_dtype(torch.float16),
+    "autocast": lambda: torch.autocast("cpu"),
+    "default device": lambda: torch.device("meta"),
+}
+
+
+@pytest.mark.parametrize("changes", [{}, {"kernel": "all", "solver": "paper"}], ids=str)
+@pytest.mark.parametrize("caller", CALLERS)
+def test_the_callers_torch_settings_change_nothing(caller, changes):
+    expected = quick(epochs=3, **changes).fit(X, Y).decision_function(X)
+    with CALLERS[caller]():
+        found = quick(epochs=3, **changes).fit(X, Y).decision_function(X)
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("ending", [None, RuntimeError("capture invalidated")])
+def test_a_capture_is_ended_when_its_step_raises(monkeypatch, ending):
+    model = quick()
+    plan = settings.plan(model.get_params(), len(X))
+    trainer = Trainer([model._pose(X, Y, {})], plan, torch.device("cpu"))
+    cuda = MagicMock()
+    graph = cuda.CUDAGraph.return_value
+    graph.capture_end.side_effect = ending
+    monkeypatch.setattr(torch, "cuda", cuda)
+    monkeypatch.setattr(training, "_side_stream", MagicMock())
+    with pytest.raises(MemoryError), torch.no_grad():
+        trainer._record(MagicMock(side_effect=[None, MemoryError]))
+    assert [call[0] for call in graph.method_calls] == ["capture_begin", "capture_end"]
+
+
+def test_progress_counts_each_model_and_then_each_of_its_epochs():
+    counts = []
+    fit_together([quick(epochs=3), quick(epochs=3, C=1)], [(X, Y)] * 2, progress=counts.append)
+    assert counts == [1, 1, 2, 2, 2]
 
 
 @pytest.mark.parametrize(
