@@ -6,7 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from shapefilter.errors import ShapefilterError, unknown_choice
 MAX_TEXT_BYTES = 512 << 20
 _SEPARATORS = "\t;|, "  # in a tie the earlier wins: "1,5;2,5" is two numbers, not three
 _SAMPLE_ROWS = 50
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "-nan", "-nan(ind)", "null", "?"}
 _PLAIN = str.maketrans({"\N{MINUS SIGN}": "-", "\xa0": " ", "\u202f": " ", "\u2019": "'"})
 _NUMBER = {
     decimal: re.compile(
@@ -51,10 +52,16 @@ def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(plain) for pattern in _NUMBER.values())
 
 
-def read_rows(path: str | os.PathLike) -> tuple[list[Row], str]:
+def is_missing(cell: str) -> bool:
+    """Whether the cell is empty, or says that it has no value."""
+    return cell.casefold() in _MISSING
+
+
+def read_rows(path: str | os.PathLike, *, points: bool = False) -> tuple[list[Row], str]:
     """The rows of a CSV file, all of one length, and its separator.
 
-    Empty rows and columns, `#` comments and titles above the table are left out.
+    Empty rows and columns, `#` comments and titles above the table are left out. In a table of
+    `points`, each three empty columns side by side stay: they are a point that was never seen.
     """
     text = read_text(path)
     separator = max(_SEPARATORS, key=lambda candidate: _numbers_per_row(text, candidate))
@@ -70,7 +77,7 @@ def read_rows(path: str | os.PathLike) -> tuple[list[Row], str]:
         raise ShapefilterError(f"{path}, line {reader.line_num}: {error}") from error
     if not rows:
         raise ShapefilterError(f"{path}: the file has no rows")
-    return _rectangle(rows, path), separator
+    return _rectangle(rows, path, points), separator
 
 
 def _numbers_per_row(text: str, separator: str) -> float:
@@ -84,7 +91,7 @@ def _numbers_per_row(text: str, separator: str) -> float:
     return float(np.median(counts)) if counts else 0.0
 
 
-def _rectangle(rows: list[Row], path: str | os.PathLike) -> list[Row]:
+def _rectangle(rows: list[Row], path: str | os.PathLike, points: bool) -> list[Row]:
     """Drop titles and empty columns, and refuse a row with more or fewer cells than the rest."""
     used = [max(index for index, cell in enumerate(cells) if cell) + 1 for _, cells in rows]
     counts = Counter(used)
@@ -92,15 +99,19 @@ def _rectangle(rows: list[Row], path: str | os.PathLike) -> list[Row]:
     start = 0
     while start < len(rows) - 1 and _is_title(rows[start][1], width):
         start += 1
-    width = max(width, min(used[start], *(len(cells) for _, cells in rows[start:])))
+    shortest = min(len(cells) for _, cells in rows[start:])
+    width = max(width, shortest if points else min(used[start], shortest))
     for (line, cells), size in zip(rows[start:], used[start:], strict=True):
         if size > width or len(cells) < width:
             raise ShapefilterError(
                 f"{path}, line {line}: {size} cells, where most rows have {width}"
             )
     rows = rows[start:]
-    filled = [column for column in range(width) if any(cells[column] for _, cells in rows)]
-    return [(line, [cells[column] for column in filled]) for line, cells in rows]
+    kept: list[int] = []
+    for filled, group in groupby(range(width), lambda c: any(cells[c] for _, cells in rows)):
+        run = list(group)
+        kept += run if filled else run[: len(run) // 3 * 3 * points]
+    return [(line, [cells[column] for column in kept]) for line, cells in rows]
 
 
 def _is_title(cells: list[str], width: int) -> bool:

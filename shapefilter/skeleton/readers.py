@@ -2,14 +2,17 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from shapefilter.errors import ShapefilterError, unknown_choice
-from shapefilter.skeleton.cells import Row, is_number, read_rows, read_text, to_numbers
-from shapefilter.skeleton.tables import has_header, word_key
+from shapefilter.skeleton.cells import Row, is_missing, is_number, read_rows, read_text, to_numbers
+from shapefilter.skeleton.spellings import word_key
+from shapefilter.skeleton.tables import has_header
+from shapefilter.skeleton.tracks import Track, join_tracks
 
 SUFFIXES = (".csv", ".npy", ".skeleton", ".txt")
 SBU_NAME = "skeleton_pos.txt"
@@ -79,21 +82,22 @@ def _read_npy(path: str | os.PathLike) -> np.ndarray:
 
 def _read_sbu(path: str | os.PathLike) -> np.ndarray:
     """Rows of a frame number and 2 x 15 x 3 image-like coordinates, which become metres."""
-    rows, separator = read_rows(path)
+    rows, separator = read_rows(path, points=True)
     line, cells = rows[0]
     if len(cells) != 1 + np.prod(_SBU_SHAPE):
         raise ShapefilterError(
             f"{path}, line {line}: {len(cells)} values, where an SBU file has 91. "
             "Name a plain table of coordinates .csv."
         )
-    values = to_numbers(rows, [str(column + 1) for column in range(len(cells))], path, separator)
-    points = values[:, 1:].reshape(-1, *_SBU_SHAPE)
+    points = _coordinates(rows, list(range(1, len(cells))), separator, path).reshape(
+        -1, *_SBU_SHAPE
+    )
     metres = points * [-2.56, -1.92, 1.28] + [1.28, 0.96, 0]
     return np.where(points.any(3, keepdims=True), metres, np.nan)
 
 
 def _read_ntu(path: str | os.PathLike) -> np.ndarray:
-    """Bodies are followed by tracking id. The two that move most stay; others are furniture."""
+    """Bodies are followed by id and place. The two that move most stay; others are furniture."""
     lines = _numbered_fields(read_text(path))
 
     def take(fields: int, what: str, used: int = 1) -> Row:
@@ -113,7 +117,7 @@ def _read_ntu(path: str | os.PathLike) -> np.ndarray:
         return int(cell)
 
     frames, joints = count("the frame count"), 0
-    tracks: dict[str, dict[int, np.ndarray]] = {}
+    tracks: dict[str, Track] = {}
     for frame in range(frames):
         for _ in range(count("a body count")):
             line, (body,) = take(_NTU_BODY_FIELDS, "a body")
@@ -125,10 +129,10 @@ def _read_ntu(path: str | os.PathLike) -> np.ndarray:
     for line, _ in lines:
         raise ShapefilterError(f"{path}, line {line}: more data after the last of {frames} frames")
 
-    def movement(track: dict[int, np.ndarray]) -> float:
+    def movement(track: Track) -> float:
         return len(track) * np.nan_to_num(np.std(list(track.values()), axis=0)).sum()
 
-    kept = sorted(tracks.values(), key=movement, reverse=True)[:_NTU_PEOPLE]
+    kept = sorted(join_tracks(tracks.values()), key=movement, reverse=True)[:_NTU_PEOPLE]
     _check_size(frames, len(kept), joints, path)
     points = np.full((frames, len(kept), joints, 3), np.nan)
     for person, track in enumerate(kept):
@@ -144,11 +148,11 @@ def _ntu_joints(rows: list[Row], path: str | os.PathLike) -> np.ndarray:
     try:
         return np.array([cells for _, cells in rows], float)  # NaN marks a lost joint
     except ValueError:
-        return to_numbers(rows, "xyz", path, " ")
+        return _coordinates(rows, [0, 1, 2], " ", path, "xyz")
 
 
 def _read_csv(path: str | os.PathLike, people: int) -> np.ndarray:
-    rows, separator = read_rows(path)
+    rows, separator = read_rows(path, points=True)
     if {"frame", "joint", "x", "y", "z"} <= {name.casefold() for name in rows[0][1]}:
         return _from_joint_rows(rows, separator, path)
 
@@ -156,18 +160,44 @@ def _read_csv(path: str | os.PathLike, people: int) -> np.ndarray:
     if not rows:
         raise ShapefilterError(f"{path}: no rows of numbers")
     kept = list(range(len(rows[0][1])))
+    _check_row_is_frame(header, rows, path)
     if header:
         kept = [column for column in kept if not _COUNTER.fullmatch(header[column])]
         _check_axis_order([header[column] for column in kept], path)
     values = _coordinates(rows, kept, separator, path)
-    if values.shape[1] % 3 == 1 and (np.diff(values[:, 0]) > 0).all():
-        values = values[:, 1:]  # a frame number or a time
+    if values.shape[1] % 3 == 1 and values.shape[1] > 1:
+        # A frame number or a time. Recorders repeat some, and each row is still a new pose.
+        for step in np.flatnonzero(np.diff(values[:, 0]) < 0):
+            raise ShapefilterError(
+                f"{path}, line {rows[step + 1][0]}: the first column goes down, so it is no frame "
+                "number. Sort the rows, or remove the column that is not an x, y or z."
+            )
+        values = values[:, 1:]
     if people < 1 or not values.size or values.shape[1] % (3 * people):
         raise ShapefilterError(
             f"{path}: {values.shape[1]} columns are not x, y, z for each joint of {people} "
             "person(s), after an optional frame number. Check the columns, or set people."
         )
     return values.reshape(len(values), people, -1, 3)
+
+
+def _check_row_is_frame(header: list[str], rows: list[Row], path: str | os.PathLike) -> None:
+    """Refuse a table with a row for each joint, which would pass for one or two joints."""
+    columns = list(zip(*(cells for _, cells in rows), strict=True))
+    if header:
+        counters = [c for c, name in enumerate(header) if _COUNTER.fullmatch(name)]
+        axes = sum(bool(_AXIS.search(name)) for name in header)
+        others = len(header) - len(counters)
+        narrow, unknown = 3 in (axes, others), axes == 3 < others
+    else:
+        keys = columns[:-3] or [("",)]
+        narrow, unknown, counters = len(columns) <= 6, False, [0]
+        narrow &= len(columns) == 4 or all(cell.isdecimal() for key in keys for cell in key)
+    if unknown or (narrow and any(2 * len(set(columns[c])) <= len(rows) for c in counters)):
+        raise ShapefilterError(
+            f"{path}: this looks like a row for each joint. That needs a header with the columns "
+            "frame, joint, x, y and z, and person if there are several."
+        )
 
 
 def _check_axis_order(columns: list[str], path: str | os.PathLike) -> None:
@@ -183,15 +213,15 @@ def _check_axis_order(columns: list[str], path: str | os.PathLike) -> None:
 
 
 def _coordinates(
-    rows: list[Row], columns: list[int], separator: str, path: str | os.PathLike
+    rows: list[Row], columns: list[int], separator: str, path: str | os.PathLike, names: str = ""
 ) -> np.ndarray:
     """The numbers in these columns. An empty cell or NaN is a joint that was not tracked."""
     cells = [[row[column] for column in columns] for _, row in rows]
-    lost = np.array([[cell.lower() in ("", "nan") for cell in row] for row in cells], bool)
+    lost = np.array([[is_missing(cell) for cell in row] for row in cells], bool)
     for row, column in np.argwhere(lost):
         cells[row][column] = "0"
     numbered = [(line, row) for (line, _), row in zip(rows, cells, strict=True)]
-    values = to_numbers(numbered, [str(column + 1) for column in columns], path, separator)
+    values = to_numbers(numbered, names or [str(column + 1) for column in columns], path, separator)
     return np.where(lost, np.nan, values)
 
 
@@ -212,12 +242,19 @@ def _from_joint_rows(rows: list[Row], separator: str, path: str | os.PathLike) -
         return np.unique(values, return_inverse=True)[1]
 
     index = [ranks(name) for name in ("frame", "person", "joint")]
+    seen: Counter[tuple] = Counter()
+    turns = np.empty(len(rows), int)
+    for row, key in enumerate(zip(*index, strict=True)):
+        turns[row] = seen[key]
+        seen[key] += 1
+    if 2 * len(set(index[0][turns > 0])) > index[0].max():  # too often for a recorder's slip
+        raise ShapefilterError(
+            f"{path}, line {rows[np.argmax(turns > 0)][0]}: this frame, person and joint came "
+            "before, as in most frames. Several people need a column named person."
+        )
+    index[0] = np.unique(index[0] * len(rows) + turns, return_inverse=True)[1]
     frames, people, joints = (int(codes.max()) + 1 for codes in index)
     _check_size(frames, people, joints, path)
-    _, first = np.unique(np.ravel_multi_index(index, (frames, people, joints)), return_index=True)
-    if len(first) < len(rows):
-        line = np.delete([line for line, _ in rows], first)[0]
-        raise ShapefilterError(f"{path}, line {line}: this frame, person and joint came before")
     points = np.full((frames, people, joints, 3), np.nan)
     points[tuple(index)] = _coordinates(rows, [position[a] for a in "xyz"], separator, path)
     return points

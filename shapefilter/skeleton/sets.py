@@ -4,14 +4,16 @@ import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from shapefilter.errors import ShapefilterError
+from shapefilter.progress import Progress, progress_bar
 from shapefilter.skeleton.readers import SBU_NAME, SUFFIXES, NobodyTracked, read_sequence
+from shapefilter.skeleton.spellings import one_spelling
 from shapefilter.text import printable
 
 JointPairs = tuple[tuple[int, int], ...]
@@ -79,28 +81,41 @@ def _is_sequence(file: Path, folder: Path) -> bool:
     return known and not hidden and file.is_file()
 
 
-def read_sequences(files: Iterable[Path], *, people: int = 1) -> dict[Path, np.ndarray]:
+def read_sequences(
+    files: Sequence[Path], *, people: int = 1, progress: Progress = False
+) -> dict[Path, np.ndarray]:
     """Read each file. Those in which nobody is tracked, as some of NTU's are, get a warning."""
     sequences, empty = {}, []
-    for file in files:
-        try:
-            sequences[file] = read_sequence(file, people=people)
-        except NobodyTracked as error:
-            empty.append(error)
+    with progress_bar("Reading sequences", len(files), progress) as advance:
+        for file in files:
+            try:
+                sequences[file] = read_sequence(file, people=people)
+            except NobodyTracked as error:
+                empty.append(error)
+            advance(1)
     if empty and not sequences:
         raise empty[0]
     if empty:
         message = f"Left out {len(empty)} empty sequence(s), such as {printable(empty[0])}"
         warnings.warn(message, stacklevel=2)
+    lone = [f for f, s in sequences.items() if s.shape[2] == 1 and f.suffix.lower() == ".csv"]
+    if lone:
+        message = (
+            f"Read {len(lone)} file(s) as a single joint, such as {printable(lone[0])}. "
+            "A table with a row for each joint needs columns named frame and joint."
+        )
+        warnings.warn(message, stacklevel=2)
     return sequences
 
 
-def read_set(folder: str | os.PathLike, *, people: int = 1) -> SequenceSet:
+def read_set(
+    folder: str | os.PathLike, *, people: int = 1, progress: Progress = False
+) -> SequenceSet:
     """Read SBU or NTU RGB+D as published, or files laid out as CLASS/FILE or CLASS/SUBJECT/FILE."""
     root = Path(folder)
     if not root.is_dir():
         raise ShapefilterError(f"{root}: not a folder")
-    read = read_sequences(find_sequences([root]), people=people)
+    read = read_sequences(find_sequences([root]), people=people, progress=progress)
     files, sequences = list(read), list(read.values())
     joints = Counter(sequence.shape[2] for sequence in sequences).most_common(1)[0][0]
     for file, sequence in read.items():
@@ -123,8 +138,12 @@ def read_set(folder: str | os.PathLike, *, people: int = 1) -> SequenceSet:
     for file, part in zip(files, parts, strict=True):
         if len(part) == 1:
             raise ShapefilterError(f"{file}: has no label. Put it in a folder named for its class.")
-    performers = np.array([part[1] for part in parts]) if min(map(len, parts)) > 2 else None
-    return SequenceSet(names, sequences, np.array([part[0] for part in parts]), performers)
+
+    def folders(depth: int) -> np.ndarray:
+        return np.array(one_spelling([part[depth] for part in parts], root))
+
+    performers = folders(1) if min(map(len, parts)) > 2 else None
+    return SequenceSet(names, sequences, folders(0), performers)
 
 
 def _match_all(pattern: re.Pattern, files: list[Path]) -> tuple[np.ndarray, np.ndarray] | None:

@@ -1,19 +1,22 @@
 """Tables of vectors, one to a row, with an optional header and an optional label column."""
 
 import os
-from collections import Counter
+import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from shapefilter.errors import ShapefilterError, unknown_choice
-from shapefilter.skeleton.cells import Row, is_number, read_rows, to_numbers
-from shapefilter.text import folded
+from shapefilter.skeleton.cells import Row, is_missing, is_number, read_rows, to_numbers
+from shapefilter.skeleton.spellings import one_spelling
+from shapefilter.text import printable
 
 _LABEL_NAMES = ("label", "class", "target")
-_ROW_NAMES = ("", "id", "index", "unnamed: 0")
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?", "inf", "-inf"}
+_ROW_NAME = re.compile(r"|#|index|idx|row|row[ _]?(no|number)|no\.?|unnamed: \d+", re.IGNORECASE)
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uid|uuid)([\W_].*)?)|.*[a-z]I[dD]")
+_COUNTER_ROWS = 10  # fewer rows may count up by chance
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Table:
     """The header's name for each feature; empty without a header."""
     lines: np.ndarray
     """(rows,) each row's line in the file, counted from one."""
+    identifiers: tuple[str, ...] = ()
+    """The names of the columns that were left out because they only identify a row."""
 
 
 def read_table(
@@ -44,7 +49,7 @@ def read_table(
     label: the label column, by name or by position (0 is the first, -1 the last). "auto" takes
         the column named label, class or target, else the only column of repeated words, else the
         last. None reads every column as a feature.
-    ignore: columns to leave out. A first column named id or index, or unnamed, is always left out.
+    ignore: columns to leave out. Identifiers, such as id, sample_id or index, always are.
     columns: if the file has a header, take only the features with these names, in this order.
     header: whether the first row holds names; None decides from the row.
     decimal: "." or ","; needed only where the numbers could be read either way.
@@ -59,16 +64,17 @@ def read_table(
         raise ShapefilterError(f"{path}: no rows of numbers")
 
     left_out = {_position(column, names, width, path) for column in ignore}
-    if names and names[0].casefold() in _ROW_NAMES:
-        left_out.add(0)
+    identifiers = {c for c, name in enumerate(names) if _names_rows(name, c, rows)}
     labels: list[str] = []
     if label is not None:
         if label == "auto":
-            label = _find_label(rows, names, [c for c in range(width) if c not in left_out] or [0])
+            open_columns = sorted(set(range(width)) - left_out - identifiers)
+            label = _find_label(rows, names, open_columns or [0])
         position = _position(label, names, width, path)
         left_out.add(position)
         labels = _labels(rows, position, path)
-    kept = [column for column in range(width) if column not in left_out]
+    identifiers |= {column for column, name in enumerate(names) if _ID_NAME.fullmatch(name)}
+    kept = sorted(set(range(width)) - left_out - identifiers)
     if names and columns:
         kept = [_position(name, names, width, path) for name in columns]
     if not kept:
@@ -81,12 +87,35 @@ def read_table(
         separator,
         decimal,
     )
-    found = tuple(names[column] for column in kept) if names else ()
-    return Table(features, np.array(labels, str), found, np.array([line for line, _ in rows]))
+    if labels and len(rows) >= _COUNTER_ROWS:
+        for column in np.compress((np.diff(features, axis=0) == 1).all(0), kept):
+            message = (
+                f"{path}: column {repr(names[column]) if names else column + 1} counts the rows, "
+                f"and is used as a feature. If it is an identifier, set ignore to [{column}]."
+            )
+            warnings.warn(printable(message), stacklevel=2)
+    return Table(
+        features,
+        np.array(labels, str),
+        tuple(names[column] for column in kept) if names else (),
+        np.array([line for line, _ in rows]),
+        tuple(names[column] for column in sorted(identifiers - left_out - set(kept))),
+    )
+
+
+def _names_rows(name: str, column: int, rows: list[Row]) -> bool:
+    """Whether a column is neither feature nor label, as class_id or a price index may be."""
+    if name.casefold() == "id" or (column == 0 and name.casefold() in ("", "index", "unnamed: 0")):
+        return True
+    values = {cells[column] for _, cells in rows}
+    if _ID_NAME.fullmatch(name):
+        return 2 * len(values) > len(rows)
+    distinct = len(values) == len(rows)
+    return bool(_ROW_NAME.fullmatch(name)) and distinct and all(map(str.isdecimal, values))
 
 
 def _is_word(cell: str) -> bool:
-    return cell.casefold() not in _MISSING and not is_number(cell)
+    return not (is_missing(cell) or is_number(cell) or cell.casefold() in ("inf", "-inf"))
 
 
 def has_header(rows: list[Row], label: str | int | None = None) -> bool:
@@ -130,19 +159,7 @@ def _find_label(rows: list[Row], names: list[str], columns: list[int]) -> str | 
 
 
 def _labels(rows: list[Row], position: int, path: str | os.PathLike) -> list[str]:
-    counts = Counter(cells[position] for _, cells in rows)
-    common = {word_key(label): label for label, count in counts.items() if count > 1}
     for line, cells in rows:
-        label = cells[position]
-        if not label:
+        if not cells[position]:
             raise ShapefilterError(f"{path}, line {line}: the label is empty")
-        if counts[label] == 1 and len(label) > 2 and (meant := common.get(word_key(label))):
-            raise ShapefilterError(
-                f"{path}, line {line}: the label {label!r} is spelled {meant!r} in other rows"
-            )
-    return [cells[position] for _, cells in rows]
-
-
-def word_key(word: str) -> str:
-    """The same for two spellings that differ only as typing makes them, a final stop included."""
-    return folded(word).rstrip(".")
+    return one_spelling([cells[position] for _, cells in rows], path)

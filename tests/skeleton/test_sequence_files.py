@@ -96,7 +96,7 @@ NTU = ntu_text([{1: POINTS[0, 0]}])
         ("a.txt", SBU_TEXT.replace("8,0.25", "8,x"), "a.txt, line 2, column 2"),
         ("a.txt", "1,2,3\n", "where an SBU file has 91"),
         ("a.skeleton", NTU.replace(" 277.4", "", 1), "line 5: 11 values, where a joint has 12"),
-        ("a.skeleton", NTU.replace(str(POINTS[0, 0, 1, 1]), "?"), "line 6, column y"),
+        ("a.skeleton", NTU.replace(str(POINTS[0, 0, 1, 1]), "x"), "line 6, column y"),
         ("a.skeleton", "999999999" + NTU[1:], "ends where a body count should be"),
         ("a.skeleton", "-1\n", "line 1: '-1' is not the frame count"),
         ("a.skeleton", NTU + "0\n", "line 10: more data"),
@@ -104,6 +104,12 @@ NTU = ntu_text([{1: POINTS[0, 0]}])
         ("a.csv", "1,2,3,4,5\n", "5 columns are not x, y, z"),
         ("a.csv", "x0,x1,y0,y1,z0,z1\n1,2,3,4,5,6\n", "'x1' stands where y should"),
         ("a.csv", "frame,joint,x,y,z\n0,0,1,2,3\n0,0,1,2,3\n", "line 3: this frame"),
+        ("a.csv", "frame,x,y,z\n0,1,2,3\n0,4,5,6\n1,1,2,3\n1,4,5,7\n", "a row for each joint"),
+        ("a.csv", "0.1,1,2,3\n0.1,4,5,6\n0.2,1,2,3\n0.2,4,5,7\n", "a row for each joint"),
+        ("a.csv", "frame,id,x,y,z\n0,0,1,2,3\n0,1,4,5,6\n", "a row for each joint"),
+        ("a.csv", "frame,bone,x,y,z\n0,hip,1,2,3\n", "a row for each joint"),
+        ("a.csv", "0,0,0,0.5,2,3\n0,0,1,4.5,5,6\n", "a row for each joint"),
+        ("a.csv", "2,1,2,3\n1,4,5,6\n", "line 2: the first column goes down"),
         ("a.npy", "not an array", "damaged, or not an NPY"),
         ("a.bvh", "", "Unknown skeleton format"),
     ],
@@ -151,12 +157,68 @@ def test_ntu_names_give_labels_and_performers(tmp_path):
 
 def test_plain_folders_give_labels_and_subjects(tmp_path):
     for name in ("wave/p1/a.csv", "sit/p2/a.csv", "sit/p2/._a.csv"):
-        write(tmp_path / name, "1,2,3\n")
+        write(tmp_path / name, "1,2,3,4,5,6\n")
     found = read_set(tmp_path)
     assert (found.labels.tolist(), found.subjects.tolist()) == (["sit", "wave"], ["p2", "p1"])
-    write(tmp_path / "loose.csv", "1,2,3\n")
+    write(tmp_path / "loose.csv", "1,2,3,4,5,6\n")
     with pytest.raises(ShapefilterError, match=r"loose\.csv: has no label"):
         read_set(tmp_path)
-    write(tmp_path / "loose.csv", "1,2,3,4,5,6\n")
-    with pytest.raises(ShapefilterError, match="2 joints, where most have 1"):
+    write(tmp_path / "loose.csv", "1,2,3\n")
+    with (
+        pytest.warns(UserWarning, match="1 file.s. as a single joint"),
+        pytest.raises(ShapefilterError, match="1 joints, where most have 2"),
+    ):
         read_set(tmp_path)
+
+
+def test_a_subject_spelled_two_ways_is_one_subject(tmp_path):
+    for name in ("sit/Ann/a.csv", "wave/ann/a.csv", "walk/ann/a.csv"):
+        write(tmp_path / name, "1,2,3,4,5,6\n")
+    with pytest.warns(UserWarning, match="'Ann' and 'ann' are read as one"):
+        assert set(read_set(tmp_path).subjects) == {"ann"}
+
+
+@pytest.mark.parametrize("by_joint", [False, True])
+def test_a_repeated_frame_number_is_another_frame(tmp_path, by_joint):
+    frames = list(zip([1, 2, 2, 3], POINTS[:, 0], strict=True))
+    rows = [[number, *pose.ravel()] for number, pose in frames]
+    if by_joint:
+        rows = [["frame", "joint", *"xyz"]]
+        rows += [[number, j, *pose[j]] for number, pose in frames for j in range(5)]
+    found = read_sequence(write(tmp_path / "a.csv", csv_lines(rows)))
+    np.testing.assert_array_equal(found, POINTS[:, :1])
+
+
+@pytest.mark.parametrize("name", ["skeleton_pos.txt", "a.csv"])
+@pytest.mark.parametrize("mark", ["", "NaN", "#N/A"])
+@pytest.mark.parametrize(
+    "lost", [np.s_[1, 4], np.s_[:, 0], np.s_[:, 4], np.s_[:, 29], np.s_[:2, 15:], np.s_[1]]
+)
+def test_lost_joints_keep_their_place(tmp_path, name, mark, lost):
+    def read(cells):
+        rows = [[number, *frame.ravel(), ""] for number, frame in enumerate(cells)]
+        return read_sequence(write(tmp_path / name, csv_lines(rows))).reshape(3, 30, 3)
+
+    cells = np.random.default_rng(0).random((3, 30, 3)).astype(object)
+    expected = read(cells)
+    cells[lost], expected[lost] = mark, np.nan
+    np.testing.assert_array_equal(read(cells), expected)
+
+
+WALKER = POINTS[0, 0] / 4 + np.arange(8)[:, None, None] * [0.2, 0, 0]
+PARTNER = POINTS[0, 1] / 4 + np.arange(8)[:, None, None] * [0, 0, 0.01] + [0, 0, 3]
+
+
+@pytest.mark.parametrize("partner_ids", ["", "pppppppp", "ppppqqqq"])
+@pytest.mark.parametrize("walker_ids", ["a a a a b b b b", "a a b b a a c c", "a a a ab b b b b"])
+def test_a_person_stays_one_when_the_tracking_id_changes(tmp_path, walker_ids, partner_ids):
+    frames = [dict.fromkeys(ids, WALKER[n]) for n, ids in enumerate(walker_ids.split())]
+    for n, body in enumerate(partner_ids):
+        frames[n] = {body: PARTNER[n]} | frames[n]
+    found = read_sequence(write(tmp_path / "a.skeleton", ntu_text(frames)))
+    np.testing.assert_array_equal(found, np.stack([WALKER, PARTNER][: 1 + bool(partner_ids)], 1))
+
+
+def test_someone_who_appears_far_from_where_another_left_is_a_second_person(tmp_path):
+    frames = [{1: pose} for pose in WALKER] + [{2: pose} for pose in PARTNER]
+    assert read_sequence(write(tmp_path / "a.skeleton", ntu_text(frames))).shape[1] == 2

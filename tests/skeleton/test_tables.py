@@ -64,7 +64,6 @@ def test_any_floats_come_back_exactly(read):
         ("1,2,a\n3,4,\n5,6,a\n", "line 2: the label is empty"),
         ("1,2,a\n3,4\n5,6,a\n", "line 2: 2 cells, where most rows have 3"),
         ("1,2,a\n3,4,5,b\n5,6,a\n", "line 2: 4 cells"),
-        ("1,2,cat\n3,4,Cat\n5,6,cat\n", "line 2: the label 'Cat' is spelled 'cat'"),
         ("1;2,500;a\n3;4;b\n", "line 1, column 2: '2,500' could hold a decimal mark"),
         (b"1,2,a\n3,4,caf\xe9\n", "line 2: not UTF-8"),
         ("u,v,k\n", "no rows of numbers"),
@@ -85,3 +84,41 @@ def test_a_file_over_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(cells, "MAX_TEXT_BYTES", 5)
     with pytest.raises(ShapefilterError, match="over the limit"):
         read("1,2,a\n3,4,b\n")
+
+
+@pytest.mark.parametrize("name", ["id", "ID", "sample_id", "Patient ID", "userId", "index", "Row"])
+@pytest.mark.parametrize("place", range(4))
+def test_an_identifier_is_left_out_wherever_it_stands(read, name, place):
+    columns = [["width", 1, 3, 5], ["acid", 2, 4, 7], ["grade", 0, 1, 0]]
+    columns.insert(place, [name, 11, 15, 12])
+    table = read("\n".join(",".join(map(str, row)) for row in zip(*columns, strict=True)))
+    assert (table.columns, table.identifiers) == (("width", "acid"), (name,))
+    assert table.labels.tolist() == ["0", "1", "0"]
+
+
+def test_names_that_only_look_like_identifiers(read):
+    text = "u,index,shop_id,class_id\n1,1.5,7,0\n2,1.3,7,1\n3,1.4,8,0\n4,1.6,8,1\n"
+    table = read(text)
+    assert (table.columns, table.identifiers) == (("u", "index"), ("shop_id",))
+    assert table.labels.tolist() == list("0101")
+    assert read(text, columns=["shop_id"]).features.ravel().tolist() == [7, 7, 8, 8]
+
+
+def test_a_feature_that_counts_the_rows_is_pointed_out(read):
+    with pytest.warns(UserWarning, match=r"column 2 counts the rows.*ignore to \[1\]"):
+        read("".join(f"0.5,{row},{'ab'[row > 5]}\n" for row in range(12)))
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant", "message"),
+    [
+        ("Good good Good good good bad", "good good good good good bad", "read as one"),
+        ("No no no yes yes. yes", "no no no yes yes yes", "read as one"),
+        ("1 1.0 1 10 0 0.0 0", "1 1 1 10 0 0 0", "read as one"),
+        ("AA Aa aa aa", "AA Aa aa aa", "differ in case"),
+    ],
+)
+def test_spellings_of_one_label_are_one_class(read, typed, meant, message):
+    with pytest.warns(UserWarning, match=message):
+        table = read("u,label\n" + "".join(f"0.5,{label}\n" for label in typed.split()))
+    assert table.labels.tolist() == meant.split()

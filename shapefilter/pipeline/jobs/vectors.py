@@ -73,6 +73,8 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
             model.save(path)
         source = settings.data.table or "the generator"
         blocks.append(f"{len(known.labels)} rows of {width} features, from {source}.")
+        if known.identifiers:
+            blocks.append(f"Left out as identifiers: {', '.join(map(repr, known.identifiers))}.")
         blocks += shared.report(outcome, [f"line {line}" for line in known.lines], output)
     if unknown:
         names, scores = (
@@ -110,7 +112,7 @@ def _train(model: TVSVM, table: tables.Table, evaluate: shared.Evaluate) -> Outc
     folds, seeds = make_folds(y, None, evaluate.folds), evaluate.seed_list(model)
     splits = [(x[folds != fold], y[folds != fold]) for fold in range(folds.max() + 1)]
     copies = [clone(model).set_params(random_state=seed) for seed in seeds for _ in splits]
-    fit_together([model, *copies], [(x, y), *splits * len(seeds)])
+    fit_together([model, *copies], [(x, y), *splits * len(seeds)], progress=True)
     predictions = np.empty((len(seeds), len(y)), y.dtype)
     for index, copy in enumerate(copies):
         seed, fold = divmod(index, len(splits))
