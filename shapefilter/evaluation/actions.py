@@ -6,7 +6,7 @@ The model without k and j also serves fold j, so five folds need ten such fits, 
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from sklearn.model_selection import ParameterGrid, StratifiedGroupKFold, Stratif
 from sklearn.pipeline import Pipeline
 
 from shapefilter.errors import ShapefilterError, unknown_choice
+from shapefilter.progress import Progress, progress_bar
 from shapefilter.skeleton.normalise import mirrored
 from shapefilter.skeleton.sets import SequenceSet
 
@@ -90,7 +91,7 @@ def make_folds(labels: np.ndarray, subjects: np.ndarray | None, count: int) -> n
 
 
 def candidates(grid: Mapping[str, Sequence[Any]], pipeline: Pipeline) -> list[Candidate]:
-    """Every combination of the values in `grid`. In a tie the earlier values win."""
+    """Every combination of the values in `grid`. In a near tie the earlier values win."""
     valid = ["mirror", *(key.replace("__", ".") for key in pipeline.get_params() if "__" in key)]
     for key, values in grid.items():
         if key not in valid:
@@ -100,6 +101,15 @@ def candidates(grid: Mapping[str, Sequence[Any]], pipeline: Pipeline) -> list[Ca
     if len(ParameterGrid(dict(grid))) > MAX_CANDIDATES:
         raise ShapefilterError(f"select makes more than {MAX_CANDIDATES} combinations")
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+
+
+def first_as_good(right: np.ndarray) -> int:
+    """The first candidate within a standard error of the best, from (candidates, rows) hits.
+
+    A few hundred rows tell near candidates apart no better than chance, so their order decides.
+    """
+    behind = right[right.sum(1).argmax()].astype(int) - right
+    return int(np.argmax(behind.sum(1) <= np.linalg.norm(behind, axis=1)))
 
 
 @dataclass(frozen=True)
@@ -120,19 +130,22 @@ class Experiment:
     pipeline: Pipeline
     fit_many: FitMany
     """Fits each classifier on its own (X, y), as `shapefilter.tvsvm.fit_together` does."""
+    progress: Progress = False
 
     def cross_validate(self, options: Sequence[Candidate], seeds: Sequence[int] = (0,)) -> Outcome:
         """Nested cross-validation. Candidates are compared under the first seed."""
         folds, labels = range(self.folds.max() + 1), self.data.labels
         right = self._sampled()._inner_scores(options, seeds[0])
-        chosen = [options[index] for index in right.sum(2).argmax(0)]
+        chosen = [options[first_as_good(right[:, fold])] for fold in folds]
 
         finals = list(itertools.product(range(len(seeds)), folds))
         trained = self.run([Trial(chosen[fold], (fold,), seeds[seed]) for seed, fold in finals])
         predictions = np.empty((len(seeds), len(labels)), labels.dtype)
         for (seed, fold), (_, said) in zip(finals, trained, strict=True):
             predictions[seed, self.folds == fold] = said
-        return Outcome(labels, self.folds, predictions, chosen, options[right.sum((1, 2)).argmax()])
+        return Outcome(
+            labels, self.folds, predictions, chosen, options[first_as_good(right.sum(1))]
+        )
 
     def _sampled(self) -> "Experiment":
         """A large set chooses its settings on a random part of each fold."""
@@ -151,9 +164,9 @@ class Experiment:
         return replace(self, data=data, folds=self.folds[rows])
 
     def _inner_scores(self, options: Sequence[Candidate], seed: int) -> np.ndarray:
-        """Rows labelled rightly, by (candidate, outer fold, inner fold)."""
+        """Whether a row was labelled rightly, by (candidate, outer fold, row of another fold)."""
         count = self.folds.max() + 1
-        right = np.zeros((len(options), count, count))
+        right = np.zeros((len(options), count, len(self.folds)), bool)
         if len(options) == 1:
             return right
         cases = list(
@@ -164,7 +177,7 @@ class Experiment:
             rows = np.isin(self.folds, pair)
             hits, fold = said == self.data.labels[rows], self.folds[rows]
             for outer, inner in (pair, pair[::-1]):
-                right[index, outer, inner] = hits[fold == inner].sum()
+                right[index, outer, self.folds == inner] = hits[fold == inner]
         return right
 
     def run(self, trials: Sequence[Trial]) -> list[tuple[Pipeline, np.ndarray]]:
@@ -207,22 +220,29 @@ class Experiment:
         sequences, count = self.data.sequences, len(self.data.labels)
         normalise.fit(sequences)
         keys = [(bool(trial.candidate.get("mirror")), trial.held_out) for trial in trials]
-        copies = (mirrored(s, normalise.pairs) for s in sequences if any(k[0] for k in keys))
-        measured = describe.measure(
-            normalise.apply(points, name)
-            for points, name in zip(
-                itertools.chain(sequences, copies), itertools.cycle(self.data.names)
-            )
-        )
+        keys_once, copies = dict.fromkeys(keys), 1 + any(mirror for mirror, _ in keys)
+
+        def normalised(advance: Callable[[int], None]) -> Iterator[np.ndarray]:
+            for copy in range(copies):
+                for points, name in zip(sequences, self.data.names, strict=True):
+                    yield normalise.apply(
+                        mirrored(points, normalise.pairs_) if copy else points, name
+                    )
+                    advance(1)
+
+        with progress_bar("Measuring sequences", copies * count, self.progress) as advance:
+            measured = describe.measure(normalised(advance))
         splits = {}
-        for mirror, held_out in dict.fromkeys(keys):
-            tested = np.isin(self.folds, held_out)
-            rows = np.flatnonzero(np.tile(~tested, 1 + mirror))
-            fitted = clone(describe).fit_measured(measured, rows)
-            features = fitted.transform_measured(measured, np.append(rows, np.flatnonzero(tested)))
-            train, test = np.split(features, [len(rows)])
-            labels = self.data.labels[rows % count]
-            splits[mirror, held_out] = _Split((normalise, fitted), train, labels, test)
+        with progress_bar("Describing folds", len(keys_once), self.progress) as advance:
+            for mirror, held_out in keys_once:
+                tested = np.isin(self.folds, held_out)
+                rows = np.flatnonzero(np.tile(~tested, 1 + mirror))
+                fitted = clone(describe).fit_measured(measured, rows)
+                both = np.append(rows, np.flatnonzero(tested))
+                train, test = np.split(fitted.transform_measured(measured, both), [len(rows)])
+                labels = self.data.labels[rows % count]
+                splits[mirror, held_out] = _Split((normalise, fitted), train, labels, test)
+                advance(1)
         return [splits[key] for key in keys]
 
 

@@ -8,70 +8,21 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import gen_batches
 
 from shapefilter.errors import ShapefilterError, unknown_choice
+from shapefilter.skeleton.measures import MEASURES
 
 MAX_CHUNKS = 64
-_MAX_FRAMES = 256
-_DISTANCE_JOINTS = 20
-_CONTACT_SOFTNESS = 0.3  # body radii
 _FIT_ROWS = 2000
 
 Measured = list[np.ndarray]
 """One (sequences, values) array for each measure."""
 
 
-def chunk_means(values: np.ndarray, chunks: int) -> np.ndarray:
-    """(frames, ...) -> (chunks, ...): the mean over each of `chunks` equal spans of time.
-
-    A frame that straddles two spans counts in both, by its share. So no span is empty, even with
-    fewer frames than chunks, and repeating every frame changes nothing.
-    """
-    frames = len(values)
-    edges = np.linspace(0, frames, chunks + 1)
-    whole = np.minimum(edges.astype(int), frames - 1)
-    flat = values.reshape(frames, -1)
-    integral = (np.cumsum(flat, 0) - flat)[whole] + (edges - whole)[:, None] * flat[whole]
-    return (np.diff(integral, axis=0) * (chunks / frames)).reshape(chunks, *values.shape[1:])
-
-
-def paper_measures(points: np.ndarray, chunks: int) -> list[np.ndarray]:
-    """The paper's description: each joint's mean position in each chunk, joint after joint."""
-    return [np.moveaxis(chunk_means(points, chunks), 0, 2)]
-
-
-def full_measures(points: np.ndarray, chunks: int) -> list[np.ndarray]:
-    """Positions, poses, motion and distances by chunk, and extremes over the whole sequence."""
-    if len(points) > _MAX_FRAMES:
-        points = chunk_means(points, _MAX_FRAMES)
-    frames, people, joints, _ = points.shape
-    pose = points - points.mean(2, keepdims=True)
-    velocity = np.gradient(points, axis=0) * frames if frames > 1 else np.zeros_like(points)
-    speed = np.sqrt(np.linalg.norm(velocity, axis=3))
-
-    chosen = np.linspace(0, joints - 1, min(joints, _DISTANCE_JOINTS)).round().astype(int)
-    few = points[:, :, chosen].reshape(frames, -1, 3)
-    squares = np.square(few).sum(2)
-    first, second = np.triu_indices(few.shape[1], 1)
-    inner = (few @ few.transpose(0, 2, 1))[:, first, second]
-    distances = np.sqrt(np.maximum(squares[:, first] + squares[:, second] - 2 * inner, 0))
-    same_body = first // len(chosen) == second // len(chosen)
-    contact = np.log(distances[:, ~same_body] + _CONTACT_SOFTNESS)
-
-    series = [points, pose, points - points.mean(0), velocity, speed, distances[:, same_body]]
-    overall = [points.std(0), np.stack([pose.min(0), pose.max(0)])]
-    if people > 1:
-        series.append(contact)
-        overall.append(contact.min(0))
-    return [chunk_means(values, chunks) for values in series] + overall
-
-
-_MEASURES = {"full": full_measures, "paper": paper_measures}
-
-
 class Describe(TransformerMixin, BaseEstimator):
     """Normalised sequences -> (sequences, features).
 
-    measures: "paper" is the mean position of each joint in each chunk. "full" adds poses, motion
-        and distances between joints, each kind scaled to the same total variance.
+    measures: "paper" is the mean position of each joint in each chunk. "full" adds the means of
+        poses, velocities and distances. "motion" is histograms of each joint's places and
+        headings, and the shape of its path. Each kind is scaled to the same total variance.
     chunks: the number of temporal chunks.
     components: keep this many principal components, or None to keep the measures as they are.
     """
@@ -79,7 +30,7 @@ class Describe(TransformerMixin, BaseEstimator):
     def __init__(
         self,
         *,
-        measures: Literal["full", "paper"] = "full",
+        measures: Literal["motion", "full", "paper"] = "motion",
         chunks: int = 4,
         components: int | None = 128,
     ) -> None:
@@ -89,12 +40,12 @@ class Describe(TransformerMixin, BaseEstimator):
 
     def measure(self, sequences: Iterable[np.ndarray]) -> Measured:
         """The part that needs no fitting, which cross-validation computes only once."""
-        if self.measures not in _MEASURES:
-            raise unknown_choice("measures", self.measures, _MEASURES)
+        if self.measures not in MEASURES:
+            raise unknown_choice("measures", self.measures, MEASURES)
         if not isinstance(self.chunks, int | np.integer) or not 1 <= self.chunks <= MAX_CHUNKS:
             raise ShapefilterError(f"chunks must be from 1 to {MAX_CHUNKS}, not {self.chunks!r}")
         rows = [
-            [part.astype(np.float32).ravel() for part in _MEASURES[self.measures](p, self.chunks)]
+            [part.astype(np.float32).ravel() for part in MEASURES[self.measures](p, self.chunks)]
             for p in sequences
         ]
         return [np.array(block) for block in zip(*rows, strict=True)]

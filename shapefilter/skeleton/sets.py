@@ -14,10 +14,8 @@ from shapefilter.errors import ShapefilterError
 from shapefilter.progress import Progress, progress_bar
 from shapefilter.skeleton.readers import SBU_NAME, SUFFIXES, NobodyTracked, read_sequence
 from shapefilter.skeleton.spellings import one_spelling
+from shapefilter.skeleton.symmetry import JointPairs
 from shapefilter.text import printable
-
-JointPairs = tuple[tuple[int, int], ...]
-"""(left, right) joint positions, counted from zero."""
 
 SBU_PAIRS: JointPairs = ((3, 6), (4, 7), (5, 8), (9, 12), (10, 13), (11, 14))
 NTU_PAIRS: JointPairs = (

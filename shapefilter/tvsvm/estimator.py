@@ -20,7 +20,7 @@ from shapefilter.tvsvm.network import DeepKernel, Network
 from shapefilter.tvsvm.training import Plan, Problem, Trainer, batch_limit
 from shapefilter.tvsvm.tuning import tune
 
-_KIND = "TV-SVM model"
+_KIND, _VERSION = "TV-SVM model", 1
 _PREDICTION_CELLS = 1 << 17
 _GPU_PREDICTION_CELLS = 1 << 24
 
@@ -141,14 +141,14 @@ class TVSVM(ClassifierMixin, BaseEstimator):
 
     def save(self, path: str | os.PathLike) -> None:
         """Write the fitted model to a versioned NPZ file that holds no pickle."""
-        files.write(path, _KIND, {"tvsvm": self})
+        files.write(path, _KIND, _VERSION, {"tvsvm": self})
 
     @classmethod
     def load(cls, path: str | os.PathLike, *, device: str = "auto") -> Self:
         """Read a saved model, whichever device it was trained on."""
         settings.device(device)
         model = cls(device=device)
-        with files.reading(path, _KIND, {"tvsvm": model}):
+        with files.reading(path, _KIND, _VERSION, {"tvsvm": model}):
             model._restore()
         return model
 

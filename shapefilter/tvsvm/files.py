@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from shapefilter.errors import ShapefilterError
 from shapefilter.storage.files import load_archive, save_archive
 
-VERSION = 1
 
-
-def write(path: str | os.PathLike, kind: str, stages: Mapping[str, BaseEstimator]) -> None:
+def write(
+    path: str | os.PathLike, kind: str, version: int, stages: Mapping[str, BaseEstimator]
+) -> None:
     """Numeric arrays go into the archive; settings, labels and scalars into its header."""
     meta, arrays = {}, {}
     for stage, estimator in stages.items():
@@ -26,7 +26,7 @@ def write(path: str | os.PathLike, kind: str, stages: Mapping[str, BaseEstimator
                 arrays[f"{stage}.{name}"] = fitted.pop(name)
         params = {k: v for k, v in estimator.get_params().items() if k != "device"}
         meta[stage] = {"settings": _plain(params), "fitted": _plain(fitted)}
-    save_archive(path, kind, VERSION, meta, arrays)
+    save_archive(path, kind, version, meta, arrays)
 
 
 def _plain(value: Any) -> Any:
@@ -41,10 +41,10 @@ def _plain(value: Any) -> Any:
 
 @contextmanager
 def reading(
-    path: str | os.PathLike, kind: str, stages: Mapping[str, BaseEstimator]
+    path: str | os.PathLike, kind: str, version: int, stages: Mapping[str, BaseEstimator]
 ) -> Iterator[None]:
     """Fill `stages`. An error in the block, which checks them, is blamed on the file."""
-    meta, arrays = load_archive(path, kind, VERSION)
+    meta, arrays = load_archive(path, kind, version)
     try:
         for stage, estimator in stages.items():
             estimator.set_params(**meta[stage]["settings"])

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
@@ -30,16 +30,22 @@ def experiment(model):
     return Experiment(DATA, SUBJECTS, Pipeline([*stages, ("model", model)]), fit_each)
 
 
-def test_nested_selection_equals_scikit_learns_grid_search_in_each_fold():
+def test_nested_selection_equals_scikit_learns_cross_validation_in_each_fold():
     setup, grid = experiment(SVC()), {"describe.chunks": [1, 4], "model.gamma": [30, 0.1]}
-    outcome = setup.cross_validate(candidates(grid, setup.pipeline))
+    options = candidates(grid, setup.pipeline)
+    outcome = setup.cross_validate(options)
+    models = [
+        clone(setup.pipeline).set_params(**{k.replace(".", "__"): v for k, v in option.items()})
+        for option in options
+    ]
     for fold in range(4):
         train, test = np.flatnonzero(fold != SUBJECTS), np.flatnonzero(fold == SUBJECTS)
-        keys = {key.replace(".", "__"): values for key, values in grid.items()}
-        search = GridSearchCV(clone(setup.pipeline), keys, cv=LeaveOneGroupOut())
-        search.fit([SEQUENCES[row] for row in train], LABELS[train], groups=SUBJECTS[train])
-        assert list(search.best_params_.values()) == list(outcome.chosen[fold].values())
-        said = search.predict([SEQUENCES[row] for row in test])
+        known = [SEQUENCES[row] for row in train], LABELS[train]
+        split = {"groups": SUBJECTS[train], "cv": LeaveOneGroupOut()}
+        inner = np.array([cross_val_predict(model, *known, **split) for model in models])
+        best = actions.first_as_good(inner == LABELS[train])
+        assert best > 0 and outcome.chosen[fold] == options[best]
+        said = models[best].fit(*known).predict([SEQUENCES[row] for row in test])
         assert outcome.predictions[0, test].tolist() == said.tolist()
 
 
@@ -52,6 +58,14 @@ def test_a_folds_own_labels_never_reach_its_predictions(monkeypatch, selection_r
     first, second = (s.cross_validate(options) for s in (setup, replace(setup, data=wrong)))
     assert first.chosen[0] == second.chosen[0]
     assert first.predictions[0, :7].tolist() == second.predictions[0, :7].tolist()
+
+
+@pytest.mark.parametrize(
+    ("hits", "chosen"),
+    [("1110 1111", 0), ("1100 1111", 1), ("110000 001111", 0), ("0000 1110 1111", 1)],
+)
+def test_a_later_candidate_must_win_by_more_than_a_standard_error(hits, chosen):
+    assert actions.first_as_good(np.array([list(row) for row in hits.split()]) == "1") == chosen
 
 
 def test_only_training_sequences_are_mirrored():

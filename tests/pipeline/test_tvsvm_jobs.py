@@ -34,8 +34,10 @@ def labels_in(folder):
         return [row["label"] for row in csv.DictReader(file)]
 
 
-def test_the_skeleton_job_runs_on_generated_sequences():
+def test_the_skeleton_job_runs_on_generated_sequences(capsys):
     result = run("skeleton", "evaluate.folds=3", "evaluate.seeds=2")
+    shown = capsys.readouterr().err
+    assert shown.startswith("Measuring sequences") and "Training epochs" in shown
     outcome = result.values["outcome"]
     assert outcome.fold_accuracies.shape == (2, 3)
     assert outcome.fold_accuracies.mean() > 0.8
@@ -60,9 +62,8 @@ def test_training_then_labelling_with_the_saved_model_and_no_harmful_mirror():
     one_sided_set()
     pairs = f"normalise.pairs={[list(pair) for pair in JOINT_PAIRS]}"
     select = "select={describe = {chunks = [2, 4]}}"
-    trained = run(
-        "skeleton", "data.folder=known", "label.inputs=new", "evaluate.folds=3", pairs, select
-    )
+    trained = run("skeleton", "data.folder=known", "label.inputs=new", "evaluate.folds=3", select)
+    assert [*map(sorted, trained.values["model"][0].pairs_)] == [*map(list, JOINT_PAIRS)]
     assert trained.values["outcome"].best["mirror"] is False
     assert labels_in("results/skeleton") == ["'=right", "left"]
     forced = run("skeleton", "data.folder=known", pairs, "mirror=true", "output.folder=forced")
@@ -81,14 +82,15 @@ def test_training_then_labelling_with_the_saved_model_and_no_harmful_mirror():
         (["data.folder=missing"], "missing: not a folder"),
         (["label.inputs=known"], "needs data.folder"),
         (["label.model=model.npz"], "needs label.inputs"),
-        (["data.folder=known", "mirror=true"], "mirror needs"),
+        (["data.folder=pairless", "mirror=true"], "mirror needs"),
         (["select={tvsvm = {gama = [1]}}"], "Did you mean 'tvsvm.gamma'"),
         (["select={tvsvm = {gamma = 1}}"], "must be a list"),
         (["evaluate.seeds=0"], "evaluate.seeds must be"),
     ],
 )
 def test_mistakes_are_named(overrides, message):
-    one_sided_set()
+    for index in range(6):
+        save(f"pairless/{index % 2}/{index}.npy", np.arange(6.0).reshape(1, 2, 3) + index)
     with pytest.raises(ShapefilterError, match=message):
         run("skeleton", *overrides)
 
@@ -122,3 +124,12 @@ def test_the_vectors_job_matches_new_columns_by_name():
     )
     assert labels_in("results/vectors") == labels_in("b") == ["0", "2"]
     assert "400 rows" in str(run("vectors"))
+
+
+def test_noise_beside_an_identifier_scores_as_noise():
+    noise = np.random.default_rng(0).normal(size=(120, 2))
+    rows = [f"{u},{row},{v},{row // 60}" for row, (u, v) in enumerate(noise)]
+    Path("known.csv").write_text("\n".join(["u,id,v,class", *rows]))
+    result = run("vectors", "data.table=known.csv")
+    assert result.values["outcome"].fold_accuracies.mean() < 0.7
+    assert "Left out as identifiers: 'id'." in str(result)

@@ -4,7 +4,8 @@ from scipy.spatial.transform import Rotation
 from sklearn.decomposition import PCA
 
 from shapefilter.errors import ShapefilterError
-from shapefilter.skeleton.describe import Describe, chunk_means, full_measures, paper_measures
+from shapefilter.skeleton.describe import Describe
+from shapefilter.skeleton.measures import chunk_means, full_measures, paper_measures
 from shapefilter.skeleton.normalise import Normalise, fill_gaps, mirrored
 from shapefilter.synthetic.skeletons import JOINT_PAIRS, make_sequences
 
@@ -81,6 +82,12 @@ def test_the_root_of_root_centred_data_stays():
     np.testing.assert_array_equal(fill_gaps(centred.copy()), centred)
 
 
+def test_a_joint_that_is_zero_throughout_and_far_from_its_body_is_lost():
+    points = TAKE.copy()
+    points[:, 0, 14] = 0
+    np.testing.assert_allclose(fill_gaps(points)[:, 0, 14], TAKE[:, 0, :14].mean(1))
+
+
 def test_sequences_get_the_training_sets_number_of_people():
     assert not Normalise().fit([TAKE]).transform([TAKE[:, :1]])[0][:, 1].any()
     with_chair = np.concatenate([np.ones_like(TAKE[:, :1]), TAKE[:, :1]], 1)
@@ -89,9 +96,10 @@ def test_sequences_get_the_training_sets_number_of_people():
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (2, 3, 4), (700, 1, 133)])
-def test_any_length_people_and_joints(shape):
+@pytest.mark.parametrize("measures", ["motion", "full"])
+def test_any_length_people_and_joints(shape, measures):
     sequences = np.random.default_rng(0).normal(size=(3, *shape, 3))
-    features = Describe().fit_transform(Normalise().fit_transform(sequences))
+    features = Describe(measures=measures).fit_transform(Normalise().fit_transform(sequences))
     assert len(features) == 3
     assert np.isfinite(features).all()
 
@@ -99,7 +107,7 @@ def test_any_length_people_and_joints(shape):
 def test_components_are_the_principal_ones():
     sequences = Normalise().fit_transform(SEQUENCES)
     whole = Describe(components=None).fit_transform(sequences)
-    assert whole.var(0).sum() == pytest.approx(10)  # one for each kind of measure
+    assert whole.var(0).sum() == pytest.approx(5)  # one for each kind of measure
     expected = PCA(3, svd_solver="full").fit_transform(whole)
     found = Describe(components=3).fit_transform(sequences)
     np.testing.assert_allclose(abs(found), abs(expected), atol=1e-3)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,11 +51,12 @@ def skeleton_experiment(data: SkeletonData, folds: int, pipeline: Pipeline) -> E
         names = [f"generated/{label}/{who}" for label, who in zip(labels, subjects, strict=True)]
         found = SequenceSet(names, sequences, labels, subjects, pairs=JOINT_PAIRS)
     else:
-        found = read_set(data.folder, people=data.people)
-    if not pipeline["normalise"].pairs:
-        pipeline["normalise"].set_params(pairs=found.pairs)
+        found = read_set(data.folder, people=data.people, progress=True)
+    normalise = pipeline["normalise"]
+    if not normalise.pairs:
+        normalise.set_params(pairs=found.pairs or normalise.fit(found.sequences).pairs_)
     split = make_folds(found.labels, found.subjects, folds) if found.folds is None else found.folds
-    return Experiment(found, split, pipeline, fit_together)
+    return Experiment(found, split, pipeline, partial(fit_together, progress=True), progress=True)
 
 
 def report(outcome: Outcome, names: Sequence[object], output: Output) -> list[Table]:

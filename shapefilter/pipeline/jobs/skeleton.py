@@ -66,6 +66,7 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
     source = settings.data.folder or "the generator"
     blocks: list[str | Table] = [
         f"{len(data.labels)} sequences of {len(outcome.classes)} classes, from {source}.",
+        f"Left and right joints: {[*map(list, model['normalise'].pairs_)] or 'none found'}.",
         *shared.report(outcome, data.names, output),
     ]
     if settings.data.folder is None:
@@ -79,15 +80,18 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
 def search_grid(settings: Settings, experiment: Experiment) -> dict[str, list[Any]]:
     """The values to choose between.
 
-    Mirroring and turning help most sets, but ruin one whose classes differ by side or direction,
-    so "auto" uses them only where the training folds show a gain.
+    Mirroring covers left-handed people whom the training set lacks, so it stays on unless the
+    training folds show harm, as where classes differ by side. Turning stays off unless they show a
+    gain, since it adds the tracker's noise to a view that may be steady already.
     """
     normalise = experiment.pipeline["normalise"]
     if settings.mirror is True and not normalise.pairs:
-        raise ShapefilterError("mirror needs the (left, right) joints, as normalise.pairs.")
+        raise ShapefilterError(
+            "mirror needs left and right joints, and none were found. Set normalise.pairs."
+        )
     grid: dict[str, list[Any]] = {}
     if normalise.pairs:
-        grid["mirror"] = [False, True] if settings.mirror == "auto" else [settings.mirror]
+        grid["mirror"] = [True, False] if settings.mirror == "auto" else [settings.mirror]
     several = any(sequence.shape[1] > 1 for sequence in experiment.data.sequences)
     if normalise.turn == "auto" and (several or normalise.pairs):
         grid["normalise.turn"] = [False, True]
@@ -106,7 +110,8 @@ def _label_only(settings: Settings, path: Path, pipeline: Pipeline) -> Result:
 
 
 def _new_sequences(settings: Settings, joints: int) -> dict[str, np.ndarray]:
-    found = read_sequences(find_sequences(settings.label.inputs), people=settings.data.people)
+    files = find_sequences(settings.label.inputs)
+    found = read_sequences(files, people=settings.data.people, progress=True)
     for path, sequence in found.items():
         if sequence.shape[2] != joints:
             raise ShapefilterError(
