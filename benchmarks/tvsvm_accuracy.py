@@ -2,9 +2,11 @@
 
 python benchmarks/tvsvm_accuracy.py vectors [--repeats 5] [--jobs 8]
 python benchmarks/tvsvm_accuracy.py skeletons [--folder SBU] [--seeds 5] [--all] [--jobs 8]
+python benchmarks/tvsvm_accuracy.py damage [--folder SBU] [--jobs 8]
 """
 
 import argparse
+from dataclasses import replace
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -21,12 +23,35 @@ from shapefilter.skeleton.describe import Describe
 from shapefilter.skeleton.normalise import Normalise
 from shapefilter.tvsvm import TVSVM, fit_together
 
-VIEWS = {"mirror": [False, True], "normalise.turn": [False, True]}
-WIDTHS = {"model.gamma": [1, 0.5, 2, 0.25]}
-FIFTY = {
-    "": {},
-    ", tuned": WIDTHS | {"model.C": ["auto", 10], "model.loss": ["leaky_hinge", "squared"]},
-    ", no mirror or turn": {"mirror": [False], "normalise.turn": [False]},
+VIEWS = {"mirror": [True, False], "normalise.turn": [False, True]}
+WIDTHS = {"model.gamma": [0.5, 1, 0.25, 2]}
+
+
+def shuffled_joints(points, random):
+    return points[:, :, np.random.default_rng(0).permutation(points.shape[2])]
+
+
+def waiting(points, random):
+    ends = (random.uniform(0, 0.7, 2) * len(points)).astype(int)
+    return np.pad(points, [ends, (0, 0), (0, 0), (0, 0)], "edge")
+
+
+def noisy(points, random):
+    glitches = random.random((*points.shape[:3], 1)) < 0.03
+    return points + random.normal(0, np.where(glitches, 0.25, 0.02), points.shape)
+
+
+def lost_joints(points, random):
+    lost = random.random((*points.shape[:3], 1)) < 0.1
+    lost |= random.random((*points.shape[1:3], 1)) < 0.02
+    return np.where(lost, 0, points)
+
+
+DAMAGE = {
+    "Joints shuffled, millimetres, z up": lambda p, r: 1000 * shuffled_joints(p, r)[..., [0, 2, 1]],
+    "Waits of up to 70% at each end": waiting,
+    "2 cm of noise, and 25 cm in 3% of points": noisy,
+    "Zeros for 10% of points, and 2% of whole joints": lost_joints,
 }
 
 
@@ -46,14 +71,16 @@ def fit_each(models, data):
         model.fit(x, y)
 
 
-def skeleton_row(options, measures, name, model, grid):
+def skeleton_row(options, measures, name, model, grid, damage=None):
     stages = [("normalise", Normalise()), ("describe", Describe(measures=measures))]
     pipeline = Pipeline([*stages, ("model", model)])
     found = skeleton_experiment(SkeletonData(options.folder), 5, pipeline)
     learned = isinstance(model, TVSVM)
-    experiment = Experiment(
-        found.data, found.folds, pipeline, fit_together if learned else fit_each
-    )
+    data, random = found.data, np.random.default_rng(0)
+    if damage:
+        data = replace(data, sequences=[damage(points, random) for points in data.sequences])
+        pipeline.set_params(normalise__pairs=())
+    experiment = Experiment(data, found.folds, pipeline, fit_together if learned else fit_each)
     seeds = range(options.seeds if learned else 1)
     outcome = experiment.cross_validate(candidates(VIEWS | grid, pipeline), seeds)
     accuracies = 100 * outcome.fold_accuracies
@@ -61,29 +88,30 @@ def skeleton_row(options, measures, name, model, grid):
     return [measures, name, *accuracies.mean(0), *summary]
 
 
-def skeletons(options):
-    def tvsvm(**changes):
-        return TVSVM(scaling="none", **changes)
-
-    cases = [
-        ("TV-SVM, defaults", tvsvm(), {}),
-        ("SVC, tuned", RelativeSVC(), WIDTHS | {"model.C": [10, 100, 1]}),
-    ]
-    if options.all:
-        cases += [
-            ("TV-SVM, gamma tuned as for the SVC", tvsvm(), WIDTHS),
-        ]
-        for name, grid in FIFTY.items():
-            cases.append((f"50 learned{name}", tvsvm(n_vectors=50), grid))
-            cases.append((f"50 fixed{name}", tvsvm(n_vectors=50, learn_vectors=False), grid))
-    rows = Parallel(options.jobs)(
-        delayed(skeleton_row)(options, measures, *case)
-        for measures in (["full", "paper"] if options.all else ["full"])
-        for case in cases
-    )
-    columns = ["Measures", "Model", *(f"Fold {fold}" for fold in range(1, 6))]
+def skeleton_table(options, cases):
+    rows = Parallel(options.jobs)(delayed(skeleton_row)(options, *case) for case in cases)
+    columns = ["Measures", "Case", *(f"Fold {fold}" for fold in range(1, 6))]
     columns += ["Mean", "SD over seeds", "Mean per class"]
     return Table(f"Accuracy (%) on {options.folder or 'generated sequences'}", columns, rows, 1)
+
+
+def skeletons(options):
+    model = TVSVM(scaling="none")
+    cases = [
+        ("motion", "TV-SVM, defaults", model, {}),
+        ("motion", "SVC, tuned", RelativeSVC(), WIDTHS | {"model.C": [10, 100, 1]}),
+    ]
+    if options.all:
+        cases += [(measures, "TV-SVM, defaults", model, {}) for measures in ("full", "paper")]
+        for name, learned in (("50 learned vectors", True), ("50 fixed vectors", False)):
+            few = TVSVM(scaling="none", n_vectors=50, learn_vectors=learned)
+            cases.append(("motion", name, few, {}))
+    return skeleton_table(options, cases)
+
+
+def damaged(options):
+    model = TVSVM(scaling="none")
+    return skeleton_table(options, [("motion", name, model, {}, f) for name, f in DAMAGE.items()])
 
 
 def vectors(options):
@@ -110,11 +138,12 @@ def vectors(options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["vectors", "skeletons"], default="vectors")
+    parts = {"vectors": vectors, "skeletons": skeletons, "damage": damaged}
+    parser.add_argument("part", nargs="?", choices=parts, default="vectors")
     parser.add_argument("--folder", help="labelled sequences, such as SBU; otherwise generated")
     parser.add_argument("--seeds", type=int, default=1)
-    parser.add_argument("--all", action="store_true", help="also the paper's measures, 50 vectors")
+    parser.add_argument("--all", action="store_true", help="also other measures, and 50 vectors")
     parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
-    print({"vectors": vectors, "skeletons": skeletons}[options.part](options))
+    print(parts[options.part](options))

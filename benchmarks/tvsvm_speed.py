@@ -6,6 +6,7 @@ python benchmarks/tvsvm_speed.py memory
 """
 
 import argparse
+import itertools
 import multiprocessing
 import resource
 import time
@@ -15,8 +16,11 @@ import torch
 import tvsvm_literal
 from sklearn.base import clone
 from sklearn.datasets import make_classification
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import RidgeClassifierCV
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
+from sklearn.utils import gen_batches
 from threadpoolctl import threadpool_limits
 
 from shapefilter.pipeline import Table
@@ -72,6 +76,54 @@ def train(options):
     return Table(title, ["Method", "Eq. 7", "CPU seconds", "Speed-up"], rows, 2)
 
 
+def gaussian_sums(x, vectors, gamma, weights):
+    """A Gaussian machine as two matrix products, in blocks that stay in the cache, as TVSVM's."""
+    x, vectors, weights = (
+        torch.tensor(part, dtype=torch.float64) for part in (x, vectors, weights)
+    )
+    left = torch.column_stack([x, x.square().sum(1), x.new_ones(len(x))])
+    right = torch.column_stack([2 * vectors, -x.new_ones(len(vectors)), -vectors.square().sum(1)])
+    sums = x.new_zeros(len(x), weights.shape[1])
+    for some in gen_batches(len(vectors), 1024):
+        block = gamma * right[some].T
+        for rows in gen_batches(len(x), 128):
+            sums[rows] += (left[rows] @ block).exp_() @ weights[some]
+    return sums.numpy()
+
+
+def svc_as_product(svc):
+    """The SVC's own one-against-one vote, without libsvm's loop over rows and vectors."""
+    owner = np.repeat(np.arange(len(svc.classes_)), svc.n_support_)
+    pairs = np.array(list(itertools.combinations(range(len(svc.classes_)), 2)))
+    alpha = svc.dual_coef_
+    weights = np.transpose(
+        [(owner == a) * alpha[b - 1] + (owner == b) * alpha[a] for a, b in pairs]
+    )
+    sign = -1 if len(pairs) == 1 else 1  # scikit-learn negates a two-class machine
+
+    def label(x):
+        scores = sign * (
+            gaussian_sums(x, svc.support_vectors_, svc.gamma, weights) + svc.intercept_
+        )
+        votes = np.eye(len(svc.classes_))[np.where(scores > 0, *pairs.T)].sum(1)
+        return svc.classes_[votes.argmax(1)]
+
+    return label
+
+
+def nystroem_as_product(x, y, gamma, count):
+    """Least squares on `count` fixed training rows: the usual way to a small kernel machine."""
+    features = Nystroem(gamma=gamma, n_components=count, random_state=0).fit(x)
+    ridge = RidgeClassifierCV(np.logspace(-4, 1, 6)).fit(features.transform(x), y)
+    weights = features.normalization_.T @ np.atleast_2d(ridge.coef_).T
+
+    def label(x):
+        scores = gaussian_sums(x, features.components_, gamma, weights) + ridge.intercept_
+        return ridge.classes_[(scores[:, 0] > 0) * 1 if scores.shape[1] == 1 else scores.argmax(1)]
+
+    return label
+
+
 def predict(options):
     shape = {"n_classes": 4, "n_clusters_per_class": 3} if options.hard else {}
     x, y = make_classification(options.rows + 10_000, 20, n_informative=12, random_state=0, **shape)
@@ -79,20 +131,31 @@ def predict(options):
     gamma = 1 / x[known].var(0).sum()
     grid = {"C": [1, 10], "gamma": [gamma / 2, gamma * 1.5, gamma * 4]}
     tuned = GridSearchCV(SVC(), grid, cv=3).fit(x[:4000], y[:4000]).best_estimator_
-    models = {"SVC, tuned on 4,000 rows": tuned, "TVSVM()": TVSVM(device=options.fit_on)}
+    peers = {
+        "SVC, tuned on 4,000 rows, as a matrix product": svc_as_product(
+            tuned.fit(x[known], y[known])
+        ),
+        "The same SVC in libsvm": tuned.predict,
+    }
+    cases = [(name, len(tuned.support_), label) for name, label in peers.items()]
+    models = {"TVSVM()": TVSVM(device=options.fit_on)}
     for count in options.vectors:
         models[f"TVSVM(n_vectors={count}, epochs={options.epochs})"] = TVSVM(
             n_vectors=count, epochs=options.epochs, device=options.fit_on
         )
-    rows = []
     for name, model in models.items():
-        _, fitting = timed(model.fit, x[known], y[known])
-        if model is not tuned:
-            model.set_params(device="cpu")
-        accuracy, seconds = timed(model.score, x[unseen], y[unseen])
-        speed_up = rows[0][4] / seconds if rows else 1.0
-        rows.append([name, len(model.support_vectors_), 100 * accuracy, fitting, seconds, speed_up])
-    columns = ["Model", "Vectors", "Accuracy (%)", "Fit (s)", "Predict 10,000 (s)", "Speed-up"]
+        model.fit(x[known], y[known]).set_params(device="cpu")
+        cases.append((name, len(model.support_vectors_), model.predict))
+    count = len(models["TVSVM()"].support_vectors_)
+    smaller = [nystroem_as_product(x[known], y[known], tuned.gamma * f, count) for f in (1, 1 / 3)]
+    best = max(smaller, key=lambda label: np.mean(label(x[known]) == y[known]))
+    cases.append(("Nystroem and ridge, as a matrix product", count, best))
+    rows = []
+    for name, count, label in cases:
+        said, seconds = min((timed(label, x[unseen]) for _ in range(5)), key=lambda run: run[1])
+        speed_up = rows[0][3] / seconds if rows else 1.0
+        rows.append([name, count, 100 * np.mean(said == y[unseen]), seconds, speed_up])
+    columns = ["Model", "Vectors", "Accuracy (%)", "Predict 10,000, best of 5 (s)", "Speed-up"]
     title = f"{options.rows:,} generated rows of 20 features, {y.max() + 1} classes"
     return Table(title, columns, rows)
 

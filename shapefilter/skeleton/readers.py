@@ -173,12 +173,24 @@ def _read_csv(path: str | os.PathLike, people: int) -> np.ndarray:
                 "number. Sort the rows, or remove the column that is not an x, y or z."
             )
         values = values[:, 1:]
+    elif not header and values.shape[1] % 3 == 0 and _starts_with_counter(values):
+        raise ShapefilterError(
+            f"{path}: the first column is a frame number, so a column of x, y or z is missing or "
+            "empty. Restore it, or add a header."
+        )
     if people < 1 or not values.size or values.shape[1] % (3 * people):
         raise ShapefilterError(
             f"{path}: {values.shape[1]} columns are not x, y, z for each joint of {people} "
             "person(s), after an optional frame number. Check the columns, or set people."
         )
     return values.reshape(len(values), people, -1, 3)
+
+
+def _starts_with_counter(values: np.ndarray) -> bool:
+    """Whether the first column rises in whole numbers, beside columns of fractions."""
+    first, fractions = values[:, 0], (values % 1 > 0).any(0)
+    rises = len(values) > 2 and (np.diff(first) >= 0).all() and first[-1] > first[0]
+    return bool(rises and not fractions[0] and fractions[1:].all())
 
 
 def _check_row_is_frame(header: list[str], rows: list[Row], path: str | os.PathLike) -> None:

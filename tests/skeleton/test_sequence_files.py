@@ -110,6 +110,7 @@ NTU = ntu_text([{1: POINTS[0, 0]}])
         ("a.csv", "frame,bone,x,y,z\n0,hip,1,2,3\n", "a row for each joint"),
         ("a.csv", "0,0,0,0.5,2,3\n0,0,1,4.5,5,6\n", "a row for each joint"),
         ("a.csv", "2,1,2,3\n1,4,5,6\n", "line 2: the first column goes down"),
+        ("a.csv", "1,0.5,,0.2\n2,0.5,,0.3\n3,0.4,,0.1\n", "x, y or z is missing"),
         ("a.npy", "not an array", "damaged, or not an NPY"),
         ("a.bvh", "", "Unknown skeleton format"),
     ],
