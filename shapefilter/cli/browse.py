@@ -34,7 +34,7 @@ def browse(
         Option(min=0, max=65535, metavar="N", help="[default: any free port]", show_default=False),
     ] = 0,
     no_open: Annotated[bool, Option("--no-open", help="Only print the address.")] = False,
-    up: options.Up = "y",
+    up: options.Up = "auto",
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     cache_dir: options.CacheDir = None,

@@ -43,7 +43,7 @@ def evaluate(
     ] = None,
     seed: Annotated[int, Option(min=0, metavar="N", help="Decides which examples are drawn.")] = 0,
     distractors: Annotated[bool, Option(help="Rank the meshes without a class too.")] = True,
-    up: options.Up = "y",
+    up: options.Up = "auto",
     method: options.MethodOption = options.Method.default,
     vectors: options.Vectors = None,
     with_geometry: options.WithGeometry = False,

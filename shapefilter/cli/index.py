@@ -23,7 +23,7 @@ def index(
         bool, Option("--vision", help="Also keep the vision model's views of every shape.")
     ] = False,
     model: options.Model = None,
-    up: options.Up = "y",
+    up: options.Up = "auto",
     strict: options.Strict = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -67,7 +67,7 @@ def duplicates(
     keep: Annotated[
         bool, Option("--keep", help="List what to keep: one of each group, and all other shapes.")
     ] = False,
-    up: options.Up = "y",
+    up: options.Up = "auto",
     style: options.FormatOption = options.Format.table,
     strict: options.Strict = False,
     workers: options.Workers = None,

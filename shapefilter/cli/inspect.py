@@ -26,7 +26,7 @@ def inspect(
     graphml: Annotated[
         Path | None, Option(metavar="FILE.graphml", help="Also export the six graphs.")
     ] = None,
-    up: options.Up = "y",
+    up: options.Up = "auto",
 ) -> None:
     """Show one mesh's six functions and their Reeb graphs."""
     from shapefilter.mesh import load_shape

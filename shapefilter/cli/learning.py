@@ -38,7 +38,7 @@ def learn(
         list[str] | None,
         Option(metavar="MESH...", help="Shapes like those to filter. [default: built-in ones]"),
     ] = None,
-    up: options.Up = "y",
+    up: options.Up = "auto",
     replace: Replace = False,
     strict: options.Strict = False,
     workers: options.Workers = None,

@@ -31,7 +31,7 @@ def rank(
     distinct: options.Distinct = False,
     copy_to: options.CopyTo = None,
     link: options.Link = False,
-    up: options.Up = "y",
+    up: options.Up = "auto",
     method: options.MethodOption = options.Method.default,
     style: options.FormatOption = options.Format.table,
     report: options.Report = None,

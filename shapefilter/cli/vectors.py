@@ -17,7 +17,7 @@ def vectors(
     candidates: options.Candidates,
     out: Annotated[Path, Option(metavar="FILE.npz", help="It gets `paths` and `vectors`.")],
     replace: Annotated[bool, Option("--replace", help="Overwrite that file.")] = False,
-    up: options.Up = "y",
+    up: options.Up = "auto",
     strict: options.Strict = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,

@@ -95,7 +95,7 @@ class Describer:
     """
 
     method: Literal["default", "paper"] = "default"
-    up: str = "y"
+    up: str = "auto"
     strict: bool = False
     cache_dir: CacheDir = None
     workers: int | None = None

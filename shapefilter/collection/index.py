@@ -45,7 +45,7 @@ def build_index(
     candidates: Any,
     cache_dir: CacheDir = None,
     *,
-    up: str = "y",
+    up: str = "auto",
     vision: bool = False,
     model: str | os.PathLike | None = None,
     strict: bool = False,

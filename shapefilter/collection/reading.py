@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from shapefilter.collection.rows import MOMENTS
-from shapefilter.collection.sources import Source, content_key, mesh_of
+from shapefilter.collection.sources import Source, content_key, object_of
 from shapefilter.collection.stamps import NEVER, Disk, stamp_of
 from shapefilter.collection.workers import cause_of
 from shapefilter.features.source import FeatureSource
@@ -45,7 +45,7 @@ def read(source: Source, features: FeatureSource, up: str) -> Reading:
 
     reading = identify(source, up)
     try:
-        mesh = mesh_of(source)
+        mesh = object_of(source, up)
         with one_thread():
             row, moments = features.row(mesh, up), surface_moments(mesh).astype(MOMENTS.base)
         reading = reading._replace(row=row, moments=moments.tobytes())

@@ -102,6 +102,13 @@ def mesh_of(source: Source) -> Mesh:
         raise MeshError(name_of(source), error.cause) from None
 
 
+def object_of(source: Source, up: str) -> Mesh:
+    """The same without its floor and stray specks."""
+    from shapefilter.mesh.subject import subject_of
+
+    return subject_of(mesh_of(source), up).mesh
+
+
 def content_key(source: Source) -> str | None:
     """A hash of all that the geometry comes from. None if it cannot be read: `mesh_of` says why."""
     try:

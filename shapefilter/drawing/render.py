@@ -34,7 +34,7 @@ def visible_points(mesh: Mesh, view: View) -> tuple[np.ndarray, np.ndarray]:
     return mask, (seen - view.offset) @ np.linalg.inv(view.matrix).T
 
 
-def thumbnail(mesh: Mesh, size: int = 192, up: str = "y") -> bytes:
+def thumbnail(mesh: Mesh, size: int = 192, up: str = "auto") -> bytes:
     """A three-quarter view with a transparent background, as the contents of a WebP file."""
     file = io.BytesIO()
     picture = Image.fromarray(render(mesh, View.of(mesh, size, up=up)))

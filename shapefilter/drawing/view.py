@@ -30,7 +30,7 @@ class View:
         mesh: Mesh,
         size: int = 256,
         *,
-        up: str = "y",
+        up: str = "auto",
         azimuth: float | None = None,
         elevation: float = 20.0,
     ) -> "View":
@@ -60,7 +60,7 @@ class View:
         return np.asarray(points, float) @ self.matrix.T + self.offset
 
 
-def front_of(mesh: Mesh, up: str = "y") -> float:
+def front_of(mesh: Mesh, up: str = "auto") -> float:
     """The azimuth from which the shape's front is probably seen."""
     sample = mesh.faces[:: len(mesh.faces) // _FACING_SAMPLE + 1]
     return _azimuth_of_front(mesh.vertices[sample] @ upright_axes(up).T)

@@ -44,7 +44,7 @@ def evaluate(
     method: str = "default",
     vectors: str | os.PathLike | None = None,
     with_geometry: bool = False,
-    up: str = "y",
+    up: str = "auto",
     strict: bool = False,
     cache_dir: CacheDir = None,
     workers: int | None = None,

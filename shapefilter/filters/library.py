@@ -51,7 +51,7 @@ def learn(
     vision: bool = False,
     model: str | os.PathLike | None = None,
     among: Any = None,
-    up: str = "y",
+    up: str = "auto",
     save: bool = True,
     replace: bool = False,
     strict: bool = False,

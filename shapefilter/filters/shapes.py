@@ -44,7 +44,7 @@ class Kept:
         """The same for the same geometry, whatever the algorithm."""
         return hashlib.sha256(self.vertices.tobytes() + self.faces.tobytes()).digest()
 
-    def mesh(self, up: str = "y") -> Mesh:
+    def mesh(self, up: str = "auto") -> Mesh:
         """The geometry, turned so that `up` is up."""
         return Mesh(self.vertices @ _to_y_up(up), self.faces)
 

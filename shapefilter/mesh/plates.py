@@ -32,7 +32,9 @@ class Plate(NamedTuple):
 def plates(points: np.ndarray, normals: np.ndarray) -> list[Plate]:
     """Among (n, 3) even samples of a surface. They may be tilted from the axes by 25 degrees."""
     found = []
-    for axis in np.flatnonzero(np.ones(len(points)) @ (normals**2 > _FACING**2) > _LEAST_LEVEL * len(points)):
+    for axis in np.flatnonzero(
+        np.ones(len(points)) @ (normals**2 > _FACING**2) > _LEAST_LEVEL * len(points)
+    ):
         axes = _frame(normals, axis)
         placed = axes @ points.T
         low, high = placed.min(1), placed.max(1)
@@ -45,7 +47,9 @@ def plates(points: np.ndarray, normals: np.ndarray) -> list[Plate]:
         if bare > _LEAST_BARE:
             axes[0] *= sign
             thickness = top - (low[0] if sign > 0 else -high[0])
-            found.append(Plate(axes, top + _LEEWAY * width, thickness, np.array([low, high])[:, 1:]))
+            found.append(
+                Plate(axes, top + _LEEWAY * width, thickness, np.array([low, high])[:, 1:])
+            )
     return found
 
 

@@ -131,7 +131,9 @@ def _ground(scene: _Survey, found: list[Plate], ups: np.ndarray) -> np.ndarray |
         return None
     for at, inside, plate in zip(placed, within, found, strict=True):
         low, high = at[borne, 1:].min(0), at[borne, 1:].max(0)
-        outer = ((at[:, 1:] < low - 0.02 * plate.width) | (at[:, 1:] > high + 0.02 * plate.width)).any(1)
+        outer = (
+            (at[:, 1:] < low - 0.02 * plate.width) | (at[:, 1:] > high + 0.02 * plate.width)
+        ).any(1)
         reaches_out = np.bincount(scene.part, inside & outer, scene.parts) > 0
         ground |= inside[scene.faces].all(1) & reaches_out[scene.part[scene.faces[:, 0]]]
     return ground if 0 < ground.sum() < len(ground) else None

@@ -70,7 +70,7 @@ class Ranking(Sequence[Row]):
     skipped: Sequence[Skipped] = ()
     examples: Sequence[Source] = ()
     counter_examples: Sequence[Source] = ()
-    up: str = "y"
+    up: str = "auto"
     explainer: Callable[[int], Explanation] | None = None  # takes a place in `sources`
     limits: tuple[float, float] = (-np.inf, np.inf)  # of a threshold that keeps the user's verdicts
     stand_for: Mapping[int, Sequence[int]] = field(default_factory=dict)  # rows' near-duplicates

@@ -53,7 +53,7 @@ def write_graphml(path: str | os.PathLike, graphs: dict[str, nx.Graph]) -> None:
 
 
 def write_picture(
-    path: str | os.PathLike, mesh: Mesh, shape: Analysis, title: str, up: str = "y"
+    path: str | os.PathLike, mesh: Mesh, shape: Analysis, title: str, up: str = "auto"
 ) -> None:
     """Six panels: the surface coloured by each function, under that function's graph."""
     check_picture_path(path)
