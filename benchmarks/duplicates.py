@@ -14,7 +14,7 @@ from itertools import combinations, cycle
 from pathlib import Path
 
 import numpy as np
-from damage import DAMAGE, copy_of
+from copies import DAMAGE, copy_of
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 from timing import meshes_in
