@@ -35,7 +35,7 @@ def find_duplicates(
     *,
     tolerance: float = 1.0,
     singles: bool = False,
-    up: str = "y",
+    up: str = "auto",
     strict: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,

@@ -6,7 +6,7 @@ import numpy as np
 
 from shapefilter.collection.describing import KEY, Shapes
 from shapefilter.collection.reading import identify
-from shapefilter.collection.sources import mesh_of
+from shapefilter.collection.sources import object_of
 from shapefilter.features.alignment import Surface
 from shapefilter.features.matching import may_match, same_surface
 from shapefilter.mesh import MeshError
@@ -61,7 +61,7 @@ class Surfaces:
     def _surface(self, shape: int) -> Surface | None:
         if shape not in self._latest:
             try:
-                mesh = mesh_of(self._shapes.sources[shape])
+                mesh = object_of(self._shapes.sources[shape], self._shapes.up)
             except MeshError:
                 return None
             if not self._unchanged(shape):

@@ -12,7 +12,7 @@ from shapefilter.features.hull import hull_of, turns
 from shapefilter.features.moments import integrals
 from shapefilter.features.nearest import TriangleTree
 from shapefilter.mesh.model import Cloud, Mesh
-from shapefilter.mesh.sample import _draw
+from shapefilter.mesh.sample import draw
 from shapefilter.mesh.skin import MOST_POINTS
 
 _SAMPLES = 8192
@@ -39,7 +39,7 @@ class Surface:
 
     @cached_property
     def _samples(self) -> np.ndarray:
-        return self._vertices if self._loose else _draw(self._vertices, self._faces, _SAMPLES)[0]
+        return self._vertices if self._loose else draw(self._vertices, self._faces, _SAMPLES)[0]
 
     @cached_property
     def tree(self) -> TriangleTree:

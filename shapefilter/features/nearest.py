@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from shapefilter.jit import compiled, uncounted
+from shapefilter.jit import compiled
 
 _LEAF = 4  # triangles, at most
+
+Vector = tuple[float, float, float]
 
 
 class TriangleTree:
@@ -28,7 +30,7 @@ class TriangleTree:
             low = np.minimum.reduceat(levels[-1][:, :3], starts)
             levels.append(np.hstack([low, np.maximum.reduceat(levels[-1][:, 3:], starts)]))
             starts = np.arange(0, len(low), 2)
-        self._corners, self._ends = corners[order].reshape(-1, 9), ends
+        self._corners, self._ends = corners[order], ends
         self._boxes = np.concatenate(levels[:0:-1])
 
     def gaps(
@@ -40,45 +42,51 @@ class TriangleTree:
         ends at the first triangle within `near`.
         """
         points = np.ascontiguousarray(points)
-        gaps, directions = np.empty(len(points)), np.zeros(points.shape)
-        stack, bounds = np.empty(64, np.int64), np.empty(64)
+        gaps, directions = np.empty(len(points)), np.empty(points.shape)
         tree = self._boxes, self._ends, self._corners
-        _search(*tree, points, float(far), float(near), gaps, directions, stack, bounds)
+        _search(*tree, points, float(far), float(near), gaps, directions)
         return gaps, directions
 
 
-@uncounted
-def _offset(t: np.ndarray, i: int, x: float, y: float, z: float) -> tuple[float, float, float]:
-    """To (x, y, z) from the nearest point of triangle `i`: its foot, or else a point of an edge."""
-    ux, uy, uz = t[i, 3] - t[i, 0], t[i, 4] - t[i, 1], t[i, 5] - t[i, 2]
-    vx, vy, vz = t[i, 6] - t[i, 0], t[i, 7] - t[i, 1], t[i, 8] - t[i, 2]
-    nx, ny, nz = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
-    size = nx * nx + ny * ny + nz * nz
-    least, bx, by, bz = np.inf, 0.0, 0.0, 0.0
-    for a in range(0, 9, 3):
-        b = (a + 3) % 9
-        ex, ey, ez = t[i, b] - t[i, a], t[i, b + 1] - t[i, a + 1], t[i, b + 2] - t[i, a + 2]
-        px, py, pz = x - t[i, a], y - t[i, a + 1], z - t[i, a + 2]
-        side = nx * (ey * pz - ez * py) + ny * (ez * px - ex * pz) + nz * (ex * py - ey * px)
-        if side < 0 or size < 1e-26:
-            along = (px * ex + py * ey + pz * ez) / (ex * ex + ey * ey + ez * ez + 1e-300)
-            along = 0.0 if along < 0 else (1.0 if along > 1 else along)
-            px, py, pz = px - along * ex, py - along * ey, pz - along * ez
-            if px * px + py * py + pz * pz < least:
-                least, bx, by, bz = px * px + py * py + pz * pz, px, py, pz
+@compiled
+def _less(a: Vector, b: Vector, times: float) -> Vector:
+    return a[0] - times * b[0], a[1] - times * b[1], a[2] - times * b[2]
+
+
+@compiled
+def _dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@compiled
+def _cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@compiled
+def _from_triangle(a: Vector, b: Vector, c: Vector, point: Vector) -> Vector:
+    """To the point from the triangle's nearest: its foot, or else a point of an edge."""
+    normal = _cross(_less(b, a, 1.0), _less(c, a, 1.0))
+    size, least, best = _dot(normal, normal), np.inf, normal
+    for start, end in ((a, b), (b, c), (c, a)):
+        edge, offset = _less(end, start, 1.0), _less(point, start, 1.0)
+        if _dot(normal, _cross(edge, offset)) < 0 or size < 1e-26:
+            along = _dot(offset, edge) / (_dot(edge, edge) + 1e-300)
+            offset = _less(offset, edge, min(max(along, 0.0), 1.0))
+            if _dot(offset, offset) < least:
+                least, best = _dot(offset, offset), offset
     if least < np.inf:
-        return bx, by, bz
-    height = (nx * (x - t[i, 0]) + ny * (y - t[i, 1]) + nz * (z - t[i, 2])) / size
-    height = height or 1e-30  # A point on the triangle still has a direction.
-    return height * nx, height * ny, height * nz
+        return best
+    height = _dot(normal, _less(point, a, 1.0)) / size or 1e-30  # One on it still has a direction.
+    return height * normal[0], height * normal[1], height * normal[2]
 
 
-@uncounted
-def _to_box(boxes: np.ndarray, i: int, x: float, y: float, z: float) -> float:
+@compiled
+def _to_box(boxes: np.ndarray, i: int, point: Vector) -> float:
     """The squared distance."""
-    dx = max(max(boxes[i, 0] - x, x - boxes[i, 3]), 0.0)
-    dy = max(max(boxes[i, 1] - y, y - boxes[i, 4]), 0.0)
-    dz = max(max(boxes[i, 2] - z, z - boxes[i, 5]), 0.0)
+    dx = max(max(boxes[i, 0] - point[0], point[0] - boxes[i, 3]), 0.0)
+    dy = max(max(boxes[i, 1] - point[1], point[1] - boxes[i, 4]), 0.0)
+    dz = max(max(boxes[i, 2] - point[2], point[2] - boxes[i, 5]), 0.0)
     return dx * dx + dy * dy + dz * dz
 
 
@@ -92,33 +100,34 @@ def _search(
     near: float,
     gaps: np.ndarray,
     directions: np.ndarray,
-    stack: np.ndarray,
-    bounds: np.ndarray,
 ) -> None:
     """Node k's children are 2k + 1 and 2k + 2. The leaf that served the last point goes first."""
+    stack, bounds = np.empty(64, np.int64), np.empty(64)
     inner = hint = len(boxes) // 2
     for i in range(len(points)):
-        x, y, z = points[i, 0], points[i, 1], points[i, 2]
-        least, bx, by, bz = far * far, 0.0, 0.0, 0.0
-        stack[0], bounds[0], stack[1], bounds[1] = 0, 0.0, hint, _to_box(boxes, hint, x, y, z)
-        depth = 2
+        point = points[i, 0], points[i, 1], points[i, 2]
+        least, best, depth = far * far, (0.0, 0.0, 0.0), 2
+        stack[0], bounds[0], stack[1], bounds[1] = 0, 0.0, hint, _to_box(boxes, hint, point)
         while depth and least > near * near:
             depth -= 1
             node = stack[depth]
             if bounds[depth] >= least:
                 continue
             if node < inner:
-                left = _to_box(boxes, 2 * node + 1, x, y, z)
-                right = _to_box(boxes, 2 * node + 2, x, y, z)
+                left = _to_box(boxes, 2 * node + 1, point)
+                right = _to_box(boxes, 2 * node + 2, point)
                 swap = 1 if left < right else 0
                 stack[depth + swap], bounds[depth + swap] = 2 * node + 1, left
                 stack[depth + 1 - swap], bounds[depth + 1 - swap] = 2 * node + 2, right
                 depth += 2
                 continue
-            for triangle in range(ends[node - inner], ends[node - inner + 1]):
-                dx, dy, dz = _offset(corners, triangle, x, y, z)
-                if dx * dx + dy * dy + dz * dz < least:
-                    least, bx, by, bz, hint = dx * dx + dy * dy + dz * dz, dx, dy, dz, node
+            for t in range(ends[node - inner], ends[node - inner + 1]):
+                a = corners[t, 0, 0], corners[t, 0, 1], corners[t, 0, 2]
+                b = corners[t, 1, 0], corners[t, 1, 1], corners[t, 1, 2]
+                c = corners[t, 2, 0], corners[t, 2, 1], corners[t, 2, 2]
+                offset = _from_triangle(a, b, c, point)
+                if _dot(offset, offset) < least:
+                    least, best, hint = _dot(offset, offset), offset, node
         gaps[i] = np.sqrt(least)
-        size = gaps[i] + 1e-300
-        directions[i, 0], directions[i, 1], directions[i, 2] = bx / size, by / size, bz / size
+        for axis in range(3):
+            directions[i, axis] = best[axis] / (gaps[i] + 1e-300)
