@@ -1,12 +1,18 @@
-"""Seeded ways to copy a mesh. Each copy is also shuffled, turned, scaled, moved and maybe mirrored."""
+"""Seeded ways to copy a shape. Each copy is also shuffled, turned, scaled, moved and maybe mirrored.
 
+One that is put on a floor turns only about Y.
+"""
+
+from collections.abc import Callable
 from functools import partial
 
+import damage
 import numpy as np
 from scipy.stats import ortho_group
 
-from shapefilter.mesh import Mesh, as_mesh
+from shapefilter.mesh import Mesh, as_mesh, as_shape
 from shapefilter.mesh.coarsen import coarsen
+from shapefilter.mesh.model import Cloud
 from shapefilter.synthetic.parts import subdivide
 
 Arrays = tuple[np.ndarray, np.ndarray]
@@ -73,7 +79,12 @@ def _quadrics(points: np.ndarray, faces: np.ndarray) -> np.ndarray:
     return quadrics
 
 
-DAMAGE = {
+def staged(mesh: Mesh, random: np.random.Generator, how: Callable[..., Mesh]) -> Arrays:
+    scene = how(mesh, random)
+    return scene.vertices, scene.faces
+
+
+CHANGES = {
     "Rounded": rounded,
     "Subdivided": subdivided,
     "Jitter 0.05%": partial(jittered, share=0.0005),
@@ -81,12 +92,21 @@ DAMAGE = {
     "Soup, 0.2%": partial(jittered, share=0.002, soup=True),
     "Collapsed": collapsed,
     "Clustered": clustered,
+    "Floor": partial(staged, how=damage.floor),
+    "Specks": partial(staged, how=damage.specks),
 }
+OF_CLOUDS = ("Rounded", "Jitter 0.05%", "Jitter 0.2%")
 
 
-def copy_of(mesh: Mesh, damage: str, random: np.random.Generator) -> Mesh:
-    vertices, faces = DAMAGE[damage](mesh, random)
-    order = random.permutation(len(vertices))
-    moved = vertices[order] @ ortho_group.rvs(3, random_state=random) * random.uniform(0.1, 30)
+def copy_of(mesh: Mesh, change: str, random: np.random.Generator) -> Mesh:
+    bare = Mesh(mesh.points, mesh.faces) if isinstance(mesh, Cloud) else mesh
+    vertices, faces = CHANGES[change](bare, random)
+    order, turn = random.permutation(len(vertices)), ortho_group.rvs(3, random_state=random)
+    if change == "Floor":
+        turn = np.eye(3)
+        turn[::2, ::2] = ortho_group.rvs(2, random_state=random)
+    moved = vertices[order] @ turn * random.uniform(0.1, 30)
     moved += np.ptp(moved) * random.normal(size=3)
+    if isinstance(mesh, Cloud):
+        return as_shape(moved)
     return as_mesh((moved, np.argsort(order)[random.permutation(faces)]))

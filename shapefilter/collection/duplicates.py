@@ -13,13 +13,15 @@ from shapefilter.collection.sources import name_of
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
 from shapefilter.features.dictionary import EXPLICIT
+from shapefilter.progress import progress_bar
 from shapefilter.storage.cache import CacheDir
 from shapefilter.threads import one_thread
 
 if TYPE_CHECKING:
     from scipy.spatial import KDTree
 
-KERNELS = ("outlines", "all-round depths")  # these ignore orientation, and jitter moves them least
+# These ignore orientation, and jitter moves them least.
+KERNELS = ("outlines", "all-round outlines", "all-round depths")
 # A search ends after so many neighbours in a row with another hull, or with another surface.
 BY_MOMENTS, BY_DESCRIPTION = (3, 3), (16, 24)
 
@@ -44,7 +46,7 @@ def find_duplicates(
     """The names in each group of two or more near-duplicates. All are close to their group's first.
 
     `tolerance` scales the distance that counts as close. `singles` adds a group of one for each
-    other shape, so that the groups' firsts are what to keep. `up` only picks the index to use.
+    other shape, so that the groups' firsts are what to keep. Floors and specks do not count.
     """
     if not 0 <= tolerance <= 10:
         raise ShapefilterError(f"tolerance must be from 0 to 10, not {tolerance}.")
@@ -52,9 +54,19 @@ def find_duplicates(
     pool = Describer.of(work, up=up, strict=strict).transform(candidates)
     return [
         [name_of(pool.sources[i]) for i in group]
-        for group in groups(pool, np.arange(len(pool)), tolerance)
+        for group in all_groups(pool, tolerance)
         if singles or len(group) > 1
     ]
+
+
+def all_groups(pool: Shapes, tolerance: float = 1.0) -> list[list[int]]:
+    """`groups` in the order of the sources, with a progress bar."""
+    found = []
+    with progress_bar("Comparing surfaces", len(pool), pool.work.progress, quiet=True) as advance:
+        for group in groups(pool, np.arange(len(pool)), tolerance):
+            found.append(group)
+            advance(len(group))
+    return found
 
 
 def groups(pool: Shapes, order: np.ndarray, tolerance: float = 1.0) -> Iterator[list[int]]:
@@ -84,7 +96,7 @@ class _Search:
 
         from shapefilter.collection.surfaces import Surfaces
 
-        self.surfaces, self.tolerance = Surfaces(shapes), tolerance
+        self.surfaces = Surfaces(shapes, tolerance)
         self.free = np.ones(len(shapes), bool)
         self.walks = (
             (KDTree(shapes.moments), *BY_MOMENTS),
@@ -101,9 +113,9 @@ class _Search:
                 if not self.free[other] or other in tried:
                     continue
                 tried.add(other)
-                if not self.surfaces.may_match(shape, other, self.tolerance):
+                if not self.surfaces.may_match(shape, other):
                     hulls += 1
-                elif not self.surfaces.match(shape, other, self.tolerance):
+                elif not self.surfaces.match(shape, other):
                     surfaces += 1
                 else:
                     taken.append(other)

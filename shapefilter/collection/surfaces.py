@@ -1,74 +1,104 @@
 """The surfaces of described shapes, read when a comparison needs them."""
 
 from collections import OrderedDict
+from typing import NamedTuple
 
 import numpy as np
 
 from shapefilter.collection.describing import KEY, Shapes
 from shapefilter.collection.reading import identify
-from shapefilter.collection.sources import object_of
+from shapefilter.collection.sources import mesh_of
 from shapefilter.features.alignment import Surface
 from shapefilter.features.matching import may_match, same_surface
 from shapefilter.mesh import MeshError
+from shapefilter.mesh.subject import subject_of
 
-MEMORY = 400_000_000  # bytes of surfaces, beyond the last two
+MEMORY = 400_000_000  # bytes of surfaces, beyond those of the last two shapes
+_OBJECT, _WHOLE = 0, -1
+
+
+class _Hulls(NamedTuple):
+    profiles: list[np.ndarray]  # of the object and then, if that is not all, of the whole mesh
+    on_a_floor: bool
 
 
 class Surfaces:
     """Compares shapes by their places. One whose content is no longer as described matches none.
 
-    Every hull's profile is kept, and as many of the latest surfaces as `MEMORY` allows.
+    Objects are compared without their floors and specks. A copy that is turned or disturbed may
+    keep a piece that its original loses, so the whole meshes get a try too, unless both are known
+    to have a floor. Every hull's profile is kept, and as many surfaces as `MEMORY` allows.
     """
 
-    def __init__(self, shapes: Shapes) -> None:
-        self._shapes, self._bytes = shapes, 0
-        self._profiles: dict[int, np.ndarray | None] = {}
-        self._latest: OrderedDict[int, Surface] = OrderedDict()
+    def __init__(self, shapes: Shapes, tolerance: float) -> None:
+        self._shapes, self._tolerance, self._bytes = shapes, tolerance, 0
+        self._hulls: dict[int, _Hulls | None] = {}
+        self._latest: OrderedDict[int, list[Surface]] = OrderedDict()
 
-    def may_match(self, first: int, second: int, tolerance: float) -> bool:
+    def may_match(self, first: int, second: int) -> bool:
         """The quick test, which reads no mesh twice."""
-        if self._twins(first, second):
-            return True
-        one, other = self._profile(first), self._profile(second)
-        return one is not None and other is not None and may_match(one, other, tolerance)
+        return self._twins(first, second) or bool(self._extents(first, second))
 
-    def match(self, first: int, second: int, tolerance: float) -> bool:
-        """Whether they are one shape. `second` is not parsed if its bytes are those of `first`."""
+    def match(self, first: int, second: int) -> bool:
+        """Whether they are one shape. Files with the same bytes are not parsed."""
         if self._twins(first, second):
-            return self._profile(first) is not None and self._unchanged(second)
-        fixed, moving = self._surface(first), self._surface(second)
-        return bool(fixed and moving and same_surface(fixed, moving, tolerance))
+            return self._unchanged(first) and self._unchanged(second)
+        extents = self._extents(first, second)
+        fixed, moving = self._surfaces(first), self._surfaces(second)
+        return bool(fixed and moving) and any(
+            same_surface(fixed[extent], moving[extent], self._tolerance) for extent in extents
+        )
 
     def forget(self, shape: int) -> None:
         """Make room: it will not be compared again."""
-        self._profiles.pop(shape, None)
-        if surface := self._latest.pop(shape, None):
-            self._bytes -= surface.nbytes
+        self._hulls.pop(shape, None)
+        self._drop(shape)
+
+    def _extents(self, first: int, second: int) -> list[int]:
+        """Those of `_OBJECT` and `_WHOLE` in which their hulls agree."""
+        for shape in (first, second):
+            if shape not in self._hulls:
+                self._surfaces(shape)
+        one, other = self._hulls[first], self._hulls[second]
+        if not (one and other):
+            return []
+        trimmed = max(len(one.profiles), len(other.profiles)) > 1
+        wholes = trimmed and not (one.on_a_floor and other.on_a_floor)
+        return [
+            extent
+            for extent in ((_OBJECT, _WHOLE) if wholes else (_OBJECT,))
+            if may_match(one.profiles[extent], other.profiles[extent], self._tolerance)
+        ]
 
     def _twins(self, first: int, second: int) -> bool:
-        return self._shapes.keys[first] == self._shapes.keys[second]
+        return bool(self._shapes.keys[first] == self._shapes.keys[second])
 
     def _unchanged(self, shape: int) -> bool:
         key = identify(self._shapes.sources[shape], self._shapes.up).key
         return bool(np.array(key, KEY) == self._shapes.keys[shape])
 
-    def _profile(self, shape: int) -> np.ndarray | None:
-        if shape not in self._profiles:
-            surface = self._surface(shape)
-            self._profiles[shape] = surface.hull.profile if surface else None
-        return self._profiles[shape]
-
-    def _surface(self, shape: int) -> Surface | None:
+    def _surfaces(self, shape: int) -> list[Surface]:
+        """In the order of `_Hulls.profiles`. There are none if the shape has changed or gone."""
         if shape not in self._latest:
-            try:
-                mesh = object_of(self._shapes.sources[shape], self._shapes.up)
-            except MeshError:
-                return None
-            if not self._unchanged(shape):
-                return None
-            self._latest[shape] = Surface(mesh)
-            self._bytes += self._latest[shape].nbytes
+            self._latest[shape] = self._read(shape)
+            self._bytes += sum(surface.nbytes for surface in self._latest[shape])
             while self._bytes > MEMORY and len(self._latest) > 2:
-                self._bytes -= self._latest.popitem(last=False)[1].nbytes
+                self._drop(next(iter(self._latest)))
         self._latest.move_to_end(shape)
         return self._latest[shape]
+
+    def _read(self, shape: int) -> list[Surface]:
+        self._hulls[shape] = None
+        try:
+            whole = mesh_of(self._shapes.sources[shape])
+        except MeshError:
+            return []
+        if not self._unchanged(shape):
+            return []
+        subject = subject_of(whole, self._shapes.up)
+        surfaces = [Surface(mesh) for mesh in dict.fromkeys([subject.mesh, whole])]
+        self._hulls[shape] = _Hulls([s.hull.profile for s in surfaces], bool(subject.floor.any()))
+        return surfaces
+
+    def _drop(self, shape: int) -> None:
+        self._bytes -= sum(surface.nbytes for surface in self._latest.pop(shape, []))

@@ -18,6 +18,7 @@ from shapefilter.mesh.skin import MOST_POINTS
 _SAMPLES = 8192
 _FITTED = 160  # points of each surface that refine a similarity
 _STEPS = 12
+_THINNED = 0.9 * MOST_POINTS  # Thinning leaves nearly as many points as it may.
 _SIGNS = np.array([np.diag(signs) for signs in product((1.0, -1.0), repeat=3)])
 
 
@@ -29,22 +30,22 @@ class Surface:
     """
 
     def __init__(self, mesh: Mesh) -> None:
-        points, self._faces, self._loose = mesh.vertices, mesh.faces, False
-        if isinstance(mesh, Cloud) and len(mesh.points) <= MOST_POINTS // 2:
-            points, self._loose = mesh.points, True
-            self._faces = np.arange(len(points)).repeat(3).reshape(-1, 3)
+        points, self.faces, self.loose = mesh.vertices, mesh.faces, False
+        if isinstance(mesh, Cloud) and len(mesh.points) < _THINNED:
+            points, self.loose = mesh.points, True
+            self.faces = np.arange(len(points)).repeat(3).reshape(-1, 3)
         self.hull = hull_of(points)
         self._vertices = self.hull.frame.apply(points)
-        self.nbytes = 150 * len(self._faces) + 48 * _SAMPLES  # roughly, once it has been compared
+        self.nbytes = 150 * len(self.faces) + 48 * _SAMPLES  # roughly, once it has been compared
 
     @cached_property
     def _samples(self) -> np.ndarray:
-        return self._vertices if self._loose else draw(self._vertices, self._faces, _SAMPLES)[0]
+        return self._vertices if self.loose else draw(self._vertices, self.faces, _SAMPLES)[0]
 
     @cached_property
     def tree(self) -> TriangleTree:
         """Built only for a surface that passes the first tests."""
-        return TriangleTree(self._vertices[self._faces])
+        return TriangleTree(self._vertices[self.faces])
 
     def some(self, count: int) -> np.ndarray:
         """(at most count, 3) points spread by area, and always the same ones."""
@@ -53,18 +54,18 @@ class Surface:
     @cached_property
     def everywhere(self) -> np.ndarray:
         """(n, 3) all samples, and the middles of triangles, which find details of little area."""
-        if self._loose:
+        if self.loose:
             return self._samples
-        a, b, c = self._vertices[self._faces[:: 1 + len(self._faces) // _SAMPLES].T]
+        a, b, c = self._vertices[self.faces[:: 1 + len(self.faces) // _SAMPLES].T]
         return np.r_[self._samples, (a + b + c) / 3]
 
     @cached_property
     def principal(self) -> np.ndarray:
         """The similarity from its principal frame, with a unit RMS radius, to where it lies."""
-        if self._loose:
+        if self.loose:
             centroid, second = self._vertices.mean(0), np.cov(self._vertices.T, bias=True)
         else:
-            _, centroid, second, *_ = integrals(self._vertices, self._faces)
+            _, centroid, second, *_ = integrals(self._vertices, self.faces)
         return np.vstack([np.linalg.eigh(second)[1].T * np.sqrt(second.trace()), centroid])
 
 

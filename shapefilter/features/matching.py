@@ -12,8 +12,13 @@ import numpy as np
 
 from shapefilter.features.alignment import Surface, inverse, moved, refined, starts_between
 
-NOISE_QUANTILE = 0.85
-MOST_NOISE = 0.0045
+CALM_QUANTILE, NOISE_QUANTILE = 0.3, 0.85
+# The most gap at each of the two. The first tells a plate from a slightly thicker one.
+MOST_GAPS = 0.0018, 0.0045
+MOST_GAPS_OF_POINTS = 0.004, 0.0072  # Jitter takes a point farther from a point than from a plane.
+# Jitter leaves no part of a surface in place, so its noise is at most a multiple of the calm gap.
+# Decimation leaves flat parts where they are, and shows in the ratio of the numbers of faces.
+NOISE_BY_CALM, DECIMATED = 12, 0.6
 LEAST_GAP = 0.001  # is allowed without any noise
 GAP_SCALE = 0.025  # beyond that, the geometric mean of this and the noise is allowed
 # So many points of a surface may lie farther off. Decimation drops specks and wires, so a share of
@@ -24,6 +29,7 @@ HULL_LIMIT = 0.006
 
 _ROUNDING = 1e-5
 _REACH = 0.025  # a start is given up once it leaves a point so far off
+_SLIGHT = 0.001  # Smaller gaps cost a start the same, which ends their search early.
 _ATTEMPTS, _NOISY_ATTEMPTS = 8, 3
 _PROBES, _WITNESSES, _MEASURED = 48, 6, 1024  # points
 _SAME_START = 0.07  # the distance between matrices that are 3 degrees apart
@@ -77,8 +83,8 @@ def same_surface(fixed: Surface, moving: Surface, tolerance: float = 1.0) -> boo
 def _costs(target: Surface, points: np.ndarray, starts: np.ndarray, reach: float) -> np.ndarray:
     """(k,) the sum of the points' squared gaps under each start, or infinity beyond `reach`."""
     placed = moved(points, starts).swapaxes(0, 1)
-    gaps = target.tree.gaps(placed.reshape(-1, 3), reach)[0].reshape(placed.shape[:2])
-    return np.where(gaps < 0.999 * reach, gaps**2, np.inf).sum(0)
+    gaps = target.tree.gaps(placed.reshape(-1, 3), reach, _SLIGHT)[0].reshape(placed.shape[:2])
+    return np.where(gaps < 0.999 * reach, gaps.clip(_SLIGHT) ** 2, np.inf).sum(0)
 
 
 def _misfit(
@@ -93,8 +99,12 @@ def _misfit(
 
     points = [fixed.some(_MEASURED), moving.some(_MEASURED)]
     gaps = measure(points, 0)
-    noise = max(np.sort(own)[int(NOISE_QUANTILE * len(own))] for own in gaps)
-    noisy = bool(noise > tolerance * MOST_NOISE + _ROUNDING)
+    calm, noise = np.max([np.quantile(own, [CALM_QUANTILE, NOISE_QUANTILE]) for own in gaps], 0)
+    most = np.array(MOST_GAPS_OF_POINTS if fixed.loose and moving.loose else MOST_GAPS)
+    noisy = bool(((calm, noise) > tolerance * most + _ROUNDING).any())
+    fewer, more = sorted([len(fixed.faces), len(moving.faces)])
+    if fewer > DECIMATED * more:
+        noise = min(noise, NOISE_BY_CALM * calm)
     limit = tolerance * (LEAST_GAP + np.sqrt(GAP_SCALE * noise)) + _ROUNDING
     share = min(STRAYS_BY_NOISE * noise, MOST_STRAYS)
 
