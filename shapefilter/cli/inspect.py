@@ -29,7 +29,10 @@ def inspect(
     up: options.Up = "auto",
 ) -> None:
     """Show one mesh's six functions and their Reeb graphs."""
-    from shapefilter.mesh import load_shape
+    from shapefilter.collection.sources import standing
+    from shapefilter.mesh import Cloud, MeshFile, load_shape
+    from shapefilter.mesh.subject import subject_of
+    from shapefilter.mesh.up import up_name
     from shapefilter.progress import progress_bar
     from shapefilter.reeb.export import to_networkx
     from shapefilter.reeb.graphs import analyse
@@ -39,16 +42,20 @@ def inspect(
     inspection.check_picture_path(picture)
     if graphml:
         inspection.check_graphml_path(graphml)
+    source = MeshFile(str(file), str(file.parent))
     with progress_bar("Inspecting", 2, True) as advance:
-        mesh = load_shape(file)
+        whole, up = load_shape(file), up_name(up)
+        mesh = subject_of(whole, up).mesh
         shape = analyse(mesh, up)
         advance(1)
-        inspection.write_picture(picture, mesh, shape, file.name, up)
+        inspection.write_picture(picture, mesh, shape, file.name, standing(source, mesh, up))
 
     graphs = to_networkx(shape)
     size = " x ".join(f"{side:.4g}" for side in mesh.vertices.max(0) - mesh.vertices.min(0))
     print(printable(file))
-    print(f"{len(mesh.vertices):,} vertices, {len(mesh.faces):,} triangles, size {size}\n")
+    parts = f"{len(mesh.vertices):,} vertices, {len(mesh.faces):,} triangles"
+    parts = f"{len(mesh.points):,} points" if isinstance(mesh, Cloud) else parts
+    print(f"{parts}, size {size}{', without its floor or specks' * (mesh is not whole)}\n")
     print("function       nodes  edges  loops  extrema  saddles")
     print("\n".join(f"{name:13}{_counts(graph)}" for name, graph in graphs.items()), flush=True)
     note(f"Wrote {picture}")

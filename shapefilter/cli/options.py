@@ -37,7 +37,13 @@ CopyTo = Annotated[
     Path | None, Option(metavar="DIR", help="Copy the accepted meshes here. Overwrites nothing.")
 ]
 Link = Annotated[bool, Option("--link", help="With --copy-to, make links instead of copies.")]
-Up = Annotated[str, Option(metavar="AXIS", help="The meshes' up axis: x, y, z, -x, -y or -z.")]
+Up = Annotated[
+    str,
+    Option(
+        metavar="AXIS",
+        help="x, y, z, -x, -y or -z, to tell standing from lying. With auto, any way up matches.",
+    ),
+]
 LearnedUp = Annotated[
     str | None, Option(metavar="AXIS", help="These meshes' up axis. [default: as when learned]")
 ]

@@ -24,8 +24,8 @@ def note(text: object) -> None:
 
 
 def note_up(given: str | None, taken: str) -> None:
-    """Say so where a filter's own axis, and not the usual one, was taken."""
-    if given is None and taken != "y":
+    """Say so where a filter's own axis was taken."""
+    if given is None and taken != "auto":
         note(f"Taking {taken} as up, as when learned. --up names another axis.")
 
 

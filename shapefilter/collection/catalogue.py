@@ -1,15 +1,9 @@
-"""The tables of a store, and the way from format 1 to them. docs/index.md gives the format."""
+"""The tables of a store, and the way from format 1 to them."""
 
 import re
 import sqlite3
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
-
-import numpy as np
-
-from shapefilter.collection.rows import fingerprint
 
 VERSION = 2
 DATA_NAME = re.compile(r"[0-9a-f]{32}\.int8")
@@ -20,11 +14,9 @@ _ROWS = (
 _STATE = "CREATE TABLE state (file TEXT, size INT)"
 _FILES = "CREATE TABLE files (path BLOB PRIMARY KEY, stamp TEXT, key TEXT, indexed INT)"
 _BATCH = 900  # below the limit on parameters of any SQLite
-_STRETCH = 256  # half a sector, so that a lost sector covers one
-_PATH_BYTES = 6912  # of a format 1 row
 
 
-def bring_up_to_date(db: sqlite3.Connection, folder: Path) -> None:
+def bring_up_to_date(db: sqlite3.Connection) -> None:
     """Create or convert the tables, in one transaction. The file of rows is not touched."""
     db.execute("BEGIN IMMEDIATE")
     with db:
@@ -35,7 +27,7 @@ def bring_up_to_date(db: sqlite3.Connection, folder: Path) -> None:
                 db.execute(statement)
             db.execute("INSERT INTO state VALUES (?, 0)", [new_data_name()])
         elif version == 1:
-            _from_format_1(db, folder)
+            _from_format_1(db)
         db.execute(f"PRAGMA user_version = {VERSION}")
 
 
@@ -56,41 +48,9 @@ def indexed_folders(db: sqlite3.Connection) -> list[bytes]:
     return [path for (path,) in db.execute("SELECT path FROM folders")]
 
 
-def _from_format_1(db: sqlite3.Connection, folder: Path) -> None:
-    """Format 1 has no checksums, so rows that look damaged are left to be described again."""
-    algorithm, width, name, count = db.execute("SELECT * FROM state").fetchone()
-    name = name if DATA_NAME.fullmatch(name) else new_data_name()
-    checksums, damaged = list[bytes](), set[int]()
-    with suppress(FileNotFoundError), (folder / name).open("rb") as file:
-        while len(checksums) < count and len(row := file.read(width)) == width:
-            if _looks_damaged(row):  # The damage may reach a little way into its neighbours.
-                damaged.update(range(len(checksums) - 1, len(checksums) + 2))
-            checksums.append(fingerprint(row))
-    db.execute(_ROWS)
-    source = f"descriptions {algorithm}"
-    db.executemany(
-        "INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
-        (
-            (key, source, None, None, None, None, cause)
-            if at is None
-            else (key, source, at * width, width, checksums[at], moments, None)
-            for key, at, moments, cause in db.execute("SELECT * FROM shapes").fetchall()
-            if at is None or (at < len(checksums) and at not in damaged)
-        ),
-    )
-    for statement in ("DROP TABLE shapes", "DROP TABLE state", _STATE):
+def _from_format_1(db: sqlite3.Connection) -> None:
+    """Its files and folders stay. Its rows are an older algorithm's, and get described again."""
+    for statement in ("DROP TABLE shapes", "DROP TABLE state", _ROWS, _STATE):
         db.execute(statement)
     db.execute("ALTER TABLE files ADD COLUMN indexed INT DEFAULT 1")
-    db.execute("INSERT INTO state VALUES (?, ?)", [name, count * width])
-
-
-def _looks_damaged(row: bytes) -> bool:
-    """Whether it has a stretch of one value, or values that no description reaches."""
-    values = np.frombuffer(row, np.int8).astype(np.float32)
-    waves, whole = values[:_PATH_BYTES].reshape(-1, 2, 12), values[_PATH_BYTES:]
-    stretches = np.r_[values[: len(row) // _STRETCH * _STRETCH], values[-_STRETCH:]]
-    return bool(
-        np.ptp(stretches.reshape(-1, _STRETCH), axis=1).min() == 0
-        or np.linalg.norm(waves, axis=1).max() > 129  # a mean cosine and its mean sine
-        or np.mean(whole**2) > 21**2
-    )
+    db.execute("INSERT INTO state VALUES (?, 0)", [new_data_name()])

@@ -5,7 +5,8 @@ For a kernel with features x, and a background with covariance S, the conditione
     k'(x, y) = (x - centre)' (S + c I)^-1 (y - centre),   scaled to a unit diagonal.
 
 That shrinks the background's centred Gram spectrum as e -> e / (e + n c), works for unseen shapes,
-and costs time linear in their number. It is not in the paper.
+and costs time linear in their number. S also gets the direction in which point clouds differ from
+their meshes. None of this is in the paper.
 """
 
 from dataclasses import dataclass, replace
@@ -14,14 +15,14 @@ from functools import cache
 import numpy as np
 from scipy.linalg import lapack
 
-from shapefilter.collection.background import built_in
+from shapefilter.collection.background import built_in, cloud_shift
 from shapefilter.features.dictionary import Dictionary
 from shapefilter.jit import vectorised
 
-NOISE = None
 _RIDGE_RANGE = (0.002, 0.04)  # c over the trace of S
 BUILT_IN_SPREAD = 50  # the built-in background counts as so many shapes in the covariance
 _BUILT_IN_CENTRE = 10  # and as so many in the centre
+_CLOUD_SHIFT = 4  # So large a spread is assumed along it, so that it hardly counts.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ class Conditioning:
         cls, dictionary: Dictionary, rows: np.ndarray, general: np.ndarray | None = None
     ) -> "Conditioning":
         """On (n, size) rows, which may be none, and a little of a background: the built-in one."""
+        ignored = _CLOUD_SHIFT * cloud_shift() if general is None else np.zeros(rows.shape[1], "f4")
         general = built_in() if general is None else general
         counts = len(rows), len(general)
         centred = np.concatenate([rows, general], dtype=np.float32)
@@ -53,10 +55,9 @@ class Conditioning:
         for block in dictionary.blocks:
             part = block.of(centred)
             matrices = part.swapaxes(1, 2) @ part
-            noise = block.of(NOISE) if NOISE is not None else block.of(centred[:0])
-            for matrix, more in zip(matrices, noise.swapaxes(1, 2) @ noise):
+            for matrix, (shift,) in zip(matrices, block.of(ignored[None]), strict=True):
                 matrix.flat[:: len(matrix) + 1] += ridge * matrix.trace() + 1e-3
-                matrix += more
+                matrix += np.outer(shift, shift)
                 factor, _ = lapack.spotrf(matrix, lower=True)
                 matrix[:] = lapack.strtri(factor, lower=True)[0]
             factors.append(matrices)

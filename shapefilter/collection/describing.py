@@ -165,7 +165,7 @@ class Survey:
         index: bool = False,
     ) -> None:
         self.sources, self.features, self.up, self.work = sources, features, up, work
-        self.index, self._disk = index, Disk()
+        self.index, self._disk, self._name = index, Disk(), features.stored_as(up)
 
     def run(self, store: Store | None) -> "Survey":
         """Look up, and then read what is missing."""
@@ -177,7 +177,7 @@ class Survey:
         self._indexed = [self.index] * count
         spool = io.BytesIO() if count <= IN_MEMORY else tempfile.TemporaryFile()  # noqa: SIM115
         self._files = [RowFile(io.BytesIO()), RowFile(spool)]
-        self._writer = store and Writer(store, self.features.id, needed=self.index)
+        self._writer = store and Writer(store, self._name, needed=self.index)
         try:
             if store and store.exists():
                 self._look_up(store)
@@ -219,7 +219,7 @@ class Survey:
                 if not isinstance(result, Skipped):
                     self.keys[unknown[at]], self.hashed[unknown[at]] = result.key, result
                 advance(1)
-        self._files[0], found = store.find([key for key in self.keys if key], self.features.id)
+        self._files[0], found = store.find([key for key in self.keys if key], self._name)
         self.records = [found.get(key or "") for key in self.keys]
         lately = time.time() - _USE_NOTED_SECONDS
         for i, record in enumerate(self.records):

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from shapefilter.collection.rows import MOMENTS
-from shapefilter.collection.sources import Source, content_key, object_of
+from shapefilter.collection.sources import Source, content_key, object_of, standing
 from shapefilter.collection.stamps import NEVER, Disk, stamp_of
 from shapefilter.collection.workers import cause_of
 from shapefilter.features.source import FeatureSource
 from shapefilter.mesh import MeshError, MeshFile
+from shapefilter.mesh.up import filed_under
 from shapefilter.storage.cache import digest
 from shapefilter.threads import one_thread
 
@@ -36,7 +37,7 @@ def identify(source: Source, up: str) -> Reading:
 
 def key_of(content: str, up: str) -> str:
     """What the store files a `content_key` under."""
-    return digest(*_KEY_PREFIX, up, content)
+    return digest(*_KEY_PREFIX, filed_under(up), content)
 
 
 def read(source: Source, features: FeatureSource, up: str) -> Reading:
@@ -47,7 +48,8 @@ def read(source: Source, features: FeatureSource, up: str) -> Reading:
     try:
         mesh = object_of(source, up)
         with one_thread():
-            row, moments = features.row(mesh, up), surface_moments(mesh).astype(MOMENTS.base)
+            row = features.row(mesh, standing(source, mesh, up) if features.draws else up)
+            moments = surface_moments(mesh).astype(MOMENTS.base)
         reading = reading._replace(row=row, moments=moments.tobytes())
     except Exception as error:
         if isinstance(error, MeshError) and isinstance(error.__cause__, _PASSING):

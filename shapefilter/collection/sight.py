@@ -28,7 +28,8 @@ _SAMPLE_PER_ROOT = 4.5  # representatives, over the square root of the pool's si
 def view_source(model: Model) -> FeatureSource:
     """Its rows are in the store like any others."""
     kernel = Dictionary(("views",), (1.0,))
-    return FeatureSource(model.source_id, kernel, model.row, model.ready, "Looking at shapes")
+    title = "Looking at shapes"
+    return FeatureSource(model.source_id, kernel, model.row, model.ready, title, draws=True)
 
 
 class Eyes:

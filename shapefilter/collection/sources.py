@@ -18,11 +18,12 @@ from shapefilter.mesh import (
     find_meshes,
     load_shape,
 )
-from shapefilter.mesh.formats import extension, refusal_by_name
+from shapefilter.mesh.formats import DECLARED_UP, READERS, extension, refusal_by_name
 from shapefilter.mesh.limits import FILE_BYTES
 from shapefilter.mesh.load import geometry_of
 from shapefilter.mesh.objects import as_numbers, is_one_shape
 from shapefilter.mesh.revisions import misread_before
+from shapefilter.mesh.up import AUTO, up_name
 from shapefilter.storage.cache import digest
 from shapefilter.storage.files import file_hash
 
@@ -107,6 +108,18 @@ def object_of(source: Source, up: str) -> Mesh:
     from shapefilter.mesh.subject import subject_of
 
     return subject_of(mesh_of(source), up).mesh
+
+
+def standing(source: Source, mesh: Mesh, up: str) -> str:
+    """The axis to draw a shape by: the named one, or else its format's, or else a guess."""
+    if up_name(up) != AUTO:
+        return up
+    suffix = extension(source.path) if isinstance(source, MeshFile) else ""
+    if declared := DECLARED_UP.get(READERS.get(suffix, "")):
+        return declared
+    from shapefilter.vision.upright import guess_up
+
+    return guess_up(mesh, usually_y=suffix != "stl")
 
 
 def content_key(source: Source) -> str | None:

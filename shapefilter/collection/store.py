@@ -22,6 +22,7 @@ from shapefilter.collection.workers import DIED
 from shapefilter.errors import ShapefilterError
 from shapefilter.mesh import MeshFile
 from shapefilter.mesh.revisions import REVISION, may_be_misread
+from shapefilter.mesh.up import filed_under
 from shapefilter.storage.cache import CacheDir, cache_folder
 
 FOLDER = "shapefilter-indexes"
@@ -61,7 +62,7 @@ class Store:
     @classmethod
     def of(cls, cache_dir: CacheDir, up: str) -> "Store":
         """It need not exist yet."""
-        return cls(cache_folder(cache_dir) / FOLDER / f"up_{up}")
+        return cls(cache_folder(cache_dir) / FOLDER / f"up_{filed_under(up)}")
 
     @classmethod
     def all(cls, cache_dir: CacheDir) -> Iterator["Store"]:
@@ -138,7 +139,7 @@ class Store:
                     stored, db = db, _connection(":memory:")
                     stored.backup(db)
                     stored.close()
-                catalogue.bring_up_to_date(db, self.folder)
+                catalogue.bring_up_to_date(db)
         except BaseException:
             self.__exit__()
             raise

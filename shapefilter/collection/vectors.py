@@ -104,7 +104,7 @@ class Vectors:
             np.empty((len(names), 0)),
             [],
             DESCRIPTIONS,
-            "y",
+            "auto",
             Work(cache_dir=False),
         )
 

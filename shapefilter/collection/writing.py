@@ -13,6 +13,7 @@ from shapefilter.collection.stamps import NEVER
 from shapefilter.collection.store import CATALOGUE, REVISED, Store, UnusableIndexError
 from shapefilter.features.source import METHODS, VIEWS
 from shapefilter.mesh import may_have_companions
+from shapefilter.mesh.up import AUTO
 from shapefilter.storage.atomic import atomic_write, sweep
 from shapefilter.storage.cache import CacheDir, size_limit, warn_not_cached
 
@@ -106,7 +107,7 @@ def remove(store: Store, places: Iterable[bytes]) -> None:
         db.executemany("DELETE FROM files WHERE path = ?", zip(places))
         listed = "SELECT key FROM files WHERE indexed"
         db.execute(f"DELETE FROM rows WHERE used IS NULL AND key NOT IN ({listed})")
-        current = [features.id for features in METHODS.values()]
+        current = [each.stored_as(up) for each in METHODS.values() for up in (AUTO, store.up)]
         outdated = f"source NOT IN ({','.join('?' * len(current))}) AND source NOT LIKE ?"
         db.execute(f"DELETE FROM rows WHERE {outdated}", [*current, f"{VIEWS} %"])
         for folder in indexed_folders(db):

@@ -16,7 +16,7 @@ from shapefilter.reeb import FUNCTIONS
 
 # Raise this with any change to a description or a Gram entry. It is part of each feature
 # source's id, so it makes indexes and saved filters describe their shapes again.
-ALGORITHM = 2
+ALGORITHM = 3
 
 # Bandwidths are variances. They step by powers of two, so one `exp` and some squarings serve all.
 VERTEX_BANDWIDTHS = (128.0, 64.0, 32.0)
@@ -38,14 +38,14 @@ WHOLE_SHAPE_SIZES = {
     "all-round depths": 252,
     "upright outlines": 432,
     "turntable outlines": 288,
-    "occupancy": 432,
-    "face-on occupancy": 432,
+    "occupancy": 288,
+    "face-on occupancy": 288,
     "ring harmonics": 256,
     "point pairs": 288,
     "geodesic pairs": 160,
-    "spectrum": 128,
-    "heat": 128,
-    "local shape": 256,
+    "spectrum": 64,
+    "heat": 64,
+    "local shape": 192,
 }
 INTRINSIC_KERNELS = ("geodesic pairs", "spectrum", "heat", "local shape")
 PATH_SHARE = 0.25  # of the prior; the whole-shape kernels share the rest

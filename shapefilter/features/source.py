@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from shapefilter.features.dictionary import ALGORITHM, EXACT, EXPLICIT, Dictionary
 from shapefilter.mesh import Mesh
+from shapefilter.mesh.up import AUTO
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class FeatureSource:
     # If there is one, rows are made within it: by threads of this process, or on a cluster.
     shared: Callable[[], AbstractContextManager] | None = None
     title: str = "Reading shapes"  # of the progress bar
+    draws: bool = False  # whether it needs an up axis, even where that has to be guessed
+
+    def stored_as(self, up: str) -> str:
+        """Rows that were made with no up axis share a store with those of Y."""
+        return f"{self.id} auto" if up == AUTO else self.id
 
 
 def _description(mesh: Mesh, up: str) -> bytes:
@@ -35,5 +41,5 @@ def _bags(mesh: Mesh, up: str) -> bytes:
 
 DESCRIPTIONS = FeatureSource(f"descriptions {ALGORITHM}", EXPLICIT, _description)
 BAGS = FeatureSource(f"bags {ALGORITHM}", EXACT, _bags)
-VIEWS = "views 1"  # Raise the number with any change to what the model is shown of a mesh.
+VIEWS = "views 2"  # Raise the number with any change to what the model is shown of a mesh.
 METHODS = {"default": DESCRIPTIONS, "paper": BAGS}

@@ -11,6 +11,7 @@ from shapefilter.mesh.sample import VIEWS, project
 _PIXELS = 35  # odd, so that a flat shape seen edge-on lies within one row
 _REACH = 2.2  # half a picture's side, in RMS radii
 _FACES = np.eye(3, dtype=np.float32)[[[0, 1, 2], [0, 2, 1], [1, 2, 0]]]
+_ALL_ROUND = VIEWS[np.count_nonzero(VIEWS[:, 2], axis=1) != 2]  # by a cube's faces and corners
 _HALF_TURN = np.array(
     [
         [[1, 0, 0], [0, np.cos(angle), np.sin(angle)], [0, -np.sin(angle), np.cos(angle)]]
@@ -38,7 +39,7 @@ def view_features(
     def faces(axes: np.ndarray) -> np.ndarray:
         return mirror_proof(_edge_grids(_outlines(columns, fitted(_FACES, axes)), 6), (1, 2))
 
-    near, far = _depths(columns, fitted(VIEWS, principal))
+    near, far = _depths(columns, fitted(_ALL_ROUND, principal))
     relief = np.concatenate([1 + far, 1 - near]) * np.tile(far >= near, (2, 1, 1))
     around = _edge_grids(_outlines(columns, fitted(_HALF_TURN, upright)), 6)
     around = mirror_proof(around, (1, 2)).reshape(len(around), -1)
@@ -50,7 +51,7 @@ def view_features(
     return {
         "outlines": faces(principal),
         "face-on outlines": faces(facing),
-        "all-round outlines": _all_round(_outlines(columns, fitted(VIEWS, principal, 0.75))),
+        "all-round outlines": _all_round(_outlines(columns, fitted(_ALL_ROUND, principal, 0.75))),
         "all-round depths": _all_round(relief),
         "upright outlines": np.r_[mirror_proof(sides[:2], (1, 2)), mirror_proof(sides[2], (0, 1))],
         "turntable outlines": np.r_[around.mean(0), around.std(0)],

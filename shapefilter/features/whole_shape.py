@@ -6,6 +6,7 @@ import numpy as np
 
 from shapefilter.features.pooling import histogram, mean_embedding, mirror_proof
 from shapefilter.features.views import view_features
+from shapefilter.jit import vectorised
 from shapefilter.mesh.sample import POINTS, Samples
 from shapefilter.reeb.graphs import Analysis
 from shapefilter.reeb.surface import NORMAL_SQUARES, Surface
@@ -21,11 +22,14 @@ def whole_shape_features(shape: Analysis) -> dict[str, np.ndarray]:
     normal_squares = surface.areas @ surface.moments[:, NORMAL_SQUARES]
     facing = np.linalg.eigh(normal_squares[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]])[1]
     samples = surface.samples
-    upright = _upright_axes(covariance, samples.up) if samples.upright else _box_axes(samples, facing)
+    if samples.up is None:
+        upright = _box_axes(samples, facing)
+    else:
+        upright = _upright_axes(covariance, samples.up)
     return {
         **view_features(surface.samples.points, covariance, upright, facing),
-        "occupancy": mirror_proof(_occupancy(surface, np.eye(3), (6, 6, 4)), (0, 1, 2)),
-        "face-on occupancy": mirror_proof(_occupancy(surface, facing, (6, 6, 4)), (0, 1, 2)),
+        "occupancy": mirror_proof(_occupancy(surface, np.eye(3)), (0, 1, 2)),
+        "face-on occupancy": mirror_proof(_occupancy(surface, facing[:, ::-1]), (0, 1, 2)),
         "ring harmonics": _ring_harmonics(surface),
         "point pairs": _point_pairs(surface.samples, covariance),
         **_intrinsic_features(shape),
@@ -40,7 +44,7 @@ def _upright_axes(covariance: np.ndarray, up: np.ndarray) -> np.ndarray:
 
 
 def _box_axes(samples: Samples, facing: np.ndarray) -> np.ndarray:
-    """With no up axis: the frame that most walls face along, as its shortest, longest and middle axis.
+    """With no up axis: the shortest, longest and middle axis of the frame that most walls face.
 
     Unlike a guess at what is up, it is the same however the file was turned.
     """
@@ -56,13 +60,13 @@ def _box_axes(samples: Samples, facing: np.ndarray) -> np.ndarray:
     return axes[:, (placed.max(1) - placed.min(1)).argsort()[[0, 2, 1]]]
 
 
-def _occupancy(surface: Surface, axes: np.ndarray, counts: tuple[int, int, int]) -> np.ndarray:
+def _occupancy(surface: Surface, axes: np.ndarray) -> np.ndarray:
     """How much area faces along each axis, in a grid stretched to the shape's spread."""
     points = surface.points @ axes
     points /= np.sqrt(surface.areas @ points**2) + 0.02
     products = np.vstack([axes**2, 2 * axes[[0, 0, 1]] * axes[[1, 2, 2]]])
     facing = np.maximum(surface.moments[:, NORMAL_SQUARES] @ products, 0)
-    bins = [(values, -1.9, 1.9, count) for values, count in zip(points.T, counts, strict=True)]
+    bins = [(values, -1.9, 1.9, count) for values, count in zip(points.T, (6, 4, 4), strict=True)]
     return np.sqrt(histogram(bins, facing * surface.areas[:, None]))
 
 
@@ -92,22 +96,33 @@ def _point_pairs(samples: Samples, covariance: np.ndarray) -> np.ndarray:
     variances = covariance.diagonal()
     extent = np.sqrt(np.sqrt(variances) + 0.02)
     extent *= np.sqrt((variances / extent**2).sum())
-    points, normals = samples.points @ np.diag(1 / extent), samples.normals @ np.diag(extent)
-    normals /= np.sqrt(np.einsum("ij,ij->i", normals, normals))[:, None]
-    partner = _partners()
-    steps = points - points.take(partner, 0)
-    others = normals.take(partner, 0)
-    lengths = np.sqrt(np.einsum("ij,ij->i", steps, steps)) + np.float32(1e-6)
-    cosines = [
-        np.einsum("ij,ij->i", normals, others),
-        np.einsum("ij,ij->i", normals, steps) / lengths,
-        np.einsum("ij,ij->i", others, steps) / lengths,
-    ]
-    between, first, second = np.arcsin(np.minimum(np.abs(cosines), 1)) / np.float32(np.pi / 2)
-    weights = samples.weights * samples.weights[partner]
-    steep = np.minimum(first, second) * weights
-    bins = [(lengths, 0, 3.2, 6), (between, 0, 1, 6), (np.maximum(first, second), 0, 1, 4)]
+    lengths, cosines = _pair_geometry(samples.points, samples.normals, extent, _partners())
+    between, least, most = np.arcsin(cosines) / np.float32(np.pi / 2)
+    weights = samples.weights * samples.weights.take(_partners())
+    bins = [(lengths, 0, 3.2, 6), (between, 0, 1, 6), (most, 0, 1, 4)]
+    steep = least * weights
     return np.sqrt(histogram(bins, np.stack([steep, weights - steep], 1))).ravel()
+
+
+@vectorised
+def _pair_geometry(
+    points: np.ndarray, normals: np.ndarray, extent: np.ndarray, partners: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Distances (n,), and the cosines (3, n): between the normals, then the lesser and greater."""
+    lengths, cosines = np.empty(len(points), np.float32), np.empty((3, len(points)), np.float32)
+    for i, j in enumerate(partners):
+        squared = own = other = between = first = second = 0.0
+        for axis in range(3):
+            step = (points[i, axis] - points[j, axis]) / extent[axis]
+            a, b = normals[i, axis] * extent[axis], normals[j, axis] * extent[axis]
+            squared, own, other = squared + step * step, own + a * a, other + b * b
+            between, first, second = between + a * b, first + a * step, second + b * step
+        lengths[i] = np.sqrt(squared) + 1e-6
+        own, other = 1 / np.sqrt(own), 1 / np.sqrt(other)
+        first, second = abs(first) * own / lengths[i], abs(second) * other / lengths[i]
+        cosines[0, i] = min(abs(between) * own * other, 1)
+        cosines[1, i], cosines[2, i] = min(first, second, 1), min(max(first, second), 1)
+    return lengths, cosines
 
 
 def _intrinsic_features(shape: Analysis) -> dict[str, np.ndarray]:
@@ -132,7 +147,7 @@ def _intrinsic_features(shape: Analysis) -> dict[str, np.ndarray]:
     around = shape.neighbourhoods[:, :2].reshape(len(areas), -1)
     return {
         "geodesic pairs": np.sqrt(pairs).ravel(),
-        "spectrum": mean_embedding(1.5 * spectrum[None], np.ones(1), 128),
-        "heat": mean_embedding(2.5 * heat, areas, 128),
-        "local shape": mean_embedding(np.c_[0.25 * around, heat, 3 * remoteness], areas, 256),
+        "spectrum": mean_embedding(1.5 * spectrum[None], np.ones(1), 64),
+        "heat": mean_embedding(2.5 * heat, areas, 64),
+        "local shape": mean_embedding(np.c_[0.25 * around, heat, 3 * remoteness], areas, 192),
     }

@@ -98,19 +98,17 @@ def read_filter(path: Path, work: Work, model: str | os.PathLike | None = None) 
         like, unlike, background = groups
     if not current:
         try:
-            like, unlike = (describe_again(side, work, needed=True) for side in (like, unlike))
+            like, unlike = (describe_again(s, summary.up, work, True) for s in (like, unlike))
         except ShapefilterError as error:
             raise ShapefilterError(f"{path}: an example cannot be used ({error})") from error
         if background and not len(background[0].faces):
             problem = "another version described its background, whose meshes it does not hold"
             warnings.warn(f"{path}: {problem}. The built-in one serves instead.", stacklevel=1)
-        background = describe_again(background, work, needed=False)
+        background = describe_again(background, summary.up, work, False)
     with _checking(path):
         saved = Filter.fit(summary.name, summary.up, like, unlike, background, cues, eyes)
-        if "threshold" in meta:
-            threshold = meta["threshold"]
-        else:
-            threshold = chosen_threshold(arrays, saved.ranker) if current else None
+        in_format_1 = "threshold" not in meta
+        threshold = chosen_threshold(arrays, saved.ranker) if in_format_1 else meta["threshold"]
         return saved if threshold is None else saved.with_threshold(float(threshold))
 
 

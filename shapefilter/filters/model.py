@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from shapefilter.collection.describing import Shapes
+from shapefilter.collection.describing import Describer, Shapes
 from shapefilter.collection.rows import Rows, fingerprint
 from shapefilter.collection.sources import Held
 from shapefilter.errors import ShapefilterError
 from shapefilter.filters.scorers import Scorer
 from shapefilter.filters.shapes import Kept, descriptions_of, with_views
+from shapefilter.mesh.up import AUTO
 from shapefilter.ranking.chances import FROZEN_CUT
 from shapefilter.ranking.cues import NO_CUES, Cues, Probe
 from shapefilter.ranking.frozen import Frozen, Seen
@@ -66,7 +67,7 @@ class Filter(Scorer):
         signs = np.repeat([1, -1], [len(like), len(unlike)])
         seen = None
         if eyes:
-            like, unlike, background = (with_views(s, eyes) for s in (like, unlike, background))
+            like, unlike, background = (with_views(s, up, eyes) for s in (like, unlike, background))
             seen = _seen(cues, eyes, [*like, *unlike], background)
         ranker = Frozen.fit(own, signs, descriptions_of(background), seen)
         return cls(name, up, like, unlike, background, ranker, cues=cues, eyes=eyes)
@@ -101,6 +102,8 @@ class Filter(Scorer):
         )
 
     def scores_of_few(self, shapes: Shapes) -> np.ndarray:
+        if (shapes.up == AUTO) != (self.up == AUTO):  # beside filters of the other kind
+            shapes = Describer.of(shapes.work, up=self.up).examples(shapes.sources)
         return self.ranker.chances(shapes.rows[:], self.eyes.views(shapes) if self.eyes else None)
 
     def example_descriptions(self) -> np.ndarray:

@@ -14,6 +14,7 @@ from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
 from shapefilter.filters.labelling import label
 from shapefilter.filters.sorting import Sorting
+from shapefilter.mesh.up import AUTO, up_name
 from shapefilter.ranking.chances import FROZEN_CUT
 from shapefilter.ranking.result import CHANCE_LIMITS, Ranking, check_cut
 from shapefilter.storage.cache import CacheDir
@@ -71,7 +72,8 @@ class Scorer(ABC):
     def then(self, other: "Scorer") -> "Chain":
         """Accept what both accept: a class, then an adjective."""
         name = f"{self.name}, then {other.name}"
-        return Chain(name, self.up if self.up == other.up else None, (self, other))
+        named = {self.up, other.up} - {AUTO} or {AUTO}
+        return Chain(name, named.pop() if len(named) == 1 else None, (self, other))
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,9 +185,15 @@ class FilterSet:
         return label(candidates, self.filters, (), describer, None)
 
     def up_of(self, up: str | None) -> str:
-        """The given axis, or else the one that the filters share."""
-        if up is None and len({scorer.up for scorer in self.filters}) == 1:
-            up = self.filters[0].up
+        """The given axis, or else the one that the filters share. Some may need none."""
+        named = {scorer.up for scorer in self.filters} - {AUTO}
+        if up is not None and up_name(up) == AUTO and named:
+            raise ShapefilterError(
+                "A filter that was learned with an up axis needs one. To take shapes that stand "
+                "any way, learn it again without --up."
+            )
+        if up is None and len(named) <= 1:
+            up = named.pop() if named else AUTO
         if up is None:
             raise ShapefilterError(
                 "These filters were learned with different up axes. Name the candidates' (--up)."

@@ -11,14 +11,14 @@ import numpy as np
 
 from shapefilter.collection.describing import Describer
 from shapefilter.collection.skips import report_skipped
-from shapefilter.collection.sources import Skipped, Source, gather, mesh_of, name_of
+from shapefilter.collection.sources import Skipped, Source, gather, name_of, object_of
 from shapefilter.collection.work import Work
 from shapefilter.collection.workers import map_shapes
 from shapefilter.errors import ShapefilterError
 from shapefilter.features.dictionary import SIZE
 from shapefilter.mesh import Mesh
 from shapefilter.mesh.coarsen import coarsen
-from shapefilter.mesh.up import up_vector
+from shapefilter.mesh.up import AUTO, up_vector
 from shapefilter.ranking.query import sides_of
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ BACKGROUND_FACES = 3_000
 
 @dataclass(frozen=True, eq=False)
 class Kept:
-    """A shape turned to Y up, centred and scaled, with the description of its original."""
+    """A shape with a named up axis turned to Y, centred and scaled, with the description of its original."""
 
     name: str  # of an example's file, without its folder
     vertices: np.ndarray  # (n, 3) float32, or float16 in a background, where it may be empty
@@ -97,9 +97,9 @@ def keep_background(inputs: Any, up: str, work: Work, strict: bool) -> list[Kept
     return kept
 
 
-def describe_again(shapes: list[Kept], work: Work, *, needed: bool) -> list[Kept]:
+def describe_again(shapes: list[Kept], up: str, work: Work, needed: bool) -> list[Kept]:
     """With this version's descriptions. A shape that fails is dropped, unless all are `needed`."""
-    describer, meshes = Describer.of(work), [shape.mesh() for shape in shapes]
+    describer, meshes = Describer.of(work, up=up), [shape.mesh(up) for shape in shapes]
     described = describer.examples(meshes) if needed else describer.describe(meshes)
     return [
         replace(shapes[source[0]], description=row)  # type: ignore[index]
@@ -107,20 +107,19 @@ def describe_again(shapes: list[Kept], work: Work, *, needed: bool) -> list[Kept
     ]
 
 
-def with_views(shapes: list[Kept], eyes: "Eyes") -> list[Kept]:
+def with_views(shapes: list[Kept], up: str, eyes: "Eyes") -> list[Kept]:
     """The kept geometry is what the model looks at, so that a change of model can do the same."""
     unseen = [at for at, shape in enumerate(shapes) if shape.views is None]
-    views = eyes.views(
-        Describer.of(eyes.work).here().examples([shapes[at].mesh() for at in unseen])
-    )
+    describer = Describer.of(eyes.work, up=AUTO if up == AUTO else "y").here()
+    views = eyes.views(describer.examples([shapes[at].mesh() for at in unseen]))
     new = dict(zip(unseen, views, strict=True))
     return [replace(shape, views=new.get(at, shape.views)) for at, shape in enumerate(shapes)]
 
 
 def _geometry(source: Source, up: str, faces: int, dtype: type) -> tuple[np.ndarray, np.ndarray]:
-    mesh = coarsen(mesh_of(source), faces)
+    mesh = coarsen(object_of(source, up), faces)
     vertices = mesh.vertices @ _to_y_up(up).T
-    vertices -= np.median(vertices, axis=0)  # Floats are finest near zero, and a speck may lie far.
+    vertices -= np.median(vertices, axis=0)  # Floats are finest near zero.
     return (vertices / np.abs(vertices).max()).astype(dtype), mesh.faces
 
 

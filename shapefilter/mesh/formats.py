@@ -30,6 +30,8 @@ READERS = {
     "wrz": "vrml",
     **POINT_READERS,
 }
+# By reader. FBX and DAE files name their own axis, and are turned to Y as they are read.
+DECLARED_UP = dict.fromkeys(("dae", "fbx", "gltf", "vrml"), "y") | {"step": "z", "three_mf": "z"}
 _EXTRA_LIBRARIES = {"dae": "assimp_py", "fbx": "assimp_py", "step": "cascadio"}
 _installed: set[str] = set()
 

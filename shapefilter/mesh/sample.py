@@ -6,14 +6,14 @@ import numpy as np
 
 from shapefilter.jit import compiled, vectorised
 from shapefilter.mesh import Mesh
+from shapefilter.mesh.crowding import crowding
 from shapefilter.mesh.normals import area_vector
 from shapefilter.mesh.up import AUTO, up_vector
 
-import os; GAM=float(os.environ.get("GAM",0)); RES=float(os.environ.get("RES",32))
 POINTS = 6144
 _FULLY_VISIBLE = 0.45  # share of viewing directions from which a point counts in full
+_EVENING = 0.7  # At 1, every occupied place would weigh the same.
 _PIXELS = 95  # odd, so that a flat shape seen edge-on lies within one row
-_THINNEST = np.array([0.0, 0, 1])  # It stands in for an up axis that was not named.
 _GOLDEN = (1 + 5**0.5) / 2
 
 
@@ -36,15 +36,14 @@ class Frame:
 
 @dataclass(frozen=True)
 class Samples:
-    """Surface points. Their weights sum to one, and are small on hidden inner surfaces."""
+    """Surface points. Their weights sum to one, and are small on hidden or crowded surfaces."""
 
     points: np.ndarray  # (n, 3) float32
     normals: np.ndarray  # (n, 3) float32; the sign means nothing
     weights: np.ndarray  # (n,) float32
     exposure: np.ndarray  # (n,) share of the viewing directions that see the point
     corners: np.ndarray  # (n,) the nearest corner of the face that holds the point
-    up: np.ndarray  # (3,)
-    upright: bool  # whether `up` was named
+    up: np.ndarray | None  # (3,) if an axis was named
     area: float  # of the visible surface, in the principal frame's units
     frame: Frame
 
@@ -54,21 +53,15 @@ def sample_surface(mesh: Mesh, up: str = AUTO) -> Samples:
     origin = mesh.vertices[0]
     unit = float(np.abs(mesh.vertices - origin).max())
     points, normals, corners, area = draw((mesh.vertices - origin) / unit, mesh.faces, POINTS)
-    whole = _principal_frame(points, np.full(POINTS, 1 / POINTS))
+    whole = _principal_frame(points[::3], np.full(POINTS // 3, 3 / POINTS))
     spacing = np.sqrt(area / POINTS) / whole.scale
     pixel = max(2.5 * spacing, 6 / _PIXELS)
-    exposure = _exposure(_columns(whole.apply(points)), VIEWS, pixel)
-    weights = np.clip(exposure / _FULLY_VISIBLE, 0.02, 1).astype(np.float64)
-    area *= weights.mean()
-    if GAM:
-        q = whole.apply(points)
-        from scipy.spatial import KDTree
-        from scipy.ndimage import gaussian_filter, map_coordinates
-        ext = np.ptp(q, axis=0).max(); c = (q - q.min(0)) * (RES / ext) + 2
-        g = np.zeros(c.max(0).astype(int) + 4, 'f4'); i = np.rint(c).astype(int)
-        np.add.at(g, tuple(i.T), weights)
-        d = map_coordinates(gaussian_filter(g, .8, truncate=2), c.T, order=1)
-        weights = weights / (d + .1 * np.median(d)) ** GAM
+    columns = _columns(whole.apply(points))
+    exposure = _exposure(columns, VIEWS, pixel)
+    visible = np.clip(exposure / _FULLY_VISIBLE, 0.02, 1)
+    area *= float(visible.mean())
+    density = crowding(columns, visible)
+    weights = (visible * (density + 0.1 * density.mean()) ** -_EVENING).astype(np.float64)
     weights /= weights.sum()
 
     frame = _principal_frame(points, weights)
@@ -78,8 +71,7 @@ def sample_surface(mesh: Mesh, up: str = AUTO) -> Samples:
         weights=weights.astype(np.float32),
         exposure=exposure,
         corners=corners,
-        up=np.float32(_THINNEST if up == AUTO else up_vector(up) @ frame.axes),
-        upright=up != AUTO,
+        up=None if up == AUTO else (up_vector(up) @ frame.axes).astype(np.float32),
         area=area / frame.scale**2,
         frame=Frame(origin + unit * frame.centre, unit * frame.scale, frame.axes),
     )

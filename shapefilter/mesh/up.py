@@ -18,6 +18,11 @@ def up_name(up: str) -> str:
     return name
 
 
+def filed_under(up: str) -> str:
+    """`AUTO` shares the store and the keys of Y, so a file is known under both."""
+    return "y" if up == AUTO else up
+
+
 def up_vector(up: str) -> np.ndarray:
     """The unit vector that the name stands for. Where `AUTO` must have one, it is Y."""
     return _VECTORS.get(up_name(up), _VECTORS["y"]).copy()

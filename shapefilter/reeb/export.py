@@ -8,6 +8,7 @@ import numpy as np
 
 from shapefilter.mesh import as_shape, load_shape
 from shapefilter.mesh.sample import Frame
+from shapefilter.mesh.subject import subject_of
 from shapefilter.reeb import UNSIGNED
 from shapefilter.reeb.graphs import Analysis, ReebGraph, analyse
 
@@ -15,7 +16,8 @@ from shapefilter.reeb.graphs import Analysis, ReebGraph, analyse
 def reeb_graphs(mesh: Any, up: str = "auto") -> dict[str, nx.Graph]:
     """The six graphs of a file or of a mesh in memory, by the name of their function."""
     is_path = isinstance(mesh, str | os.PathLike)
-    return to_networkx(analyse(load_shape(mesh) if is_path else as_shape(mesh), up))
+    whole = load_shape(mesh) if is_path else as_shape(mesh)
+    return to_networkx(analyse(subject_of(whole, up).mesh, up))
 
 
 def to_networkx(shape: Analysis) -> dict[str, nx.Graph]:
