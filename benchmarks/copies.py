@@ -1,6 +1,6 @@
 """Seeded ways to copy a shape. Each copy is also shuffled, turned, scaled, moved and maybe mirrored.
 
-One that is put on a floor turns only about Y.
+One that is put on a floor stays upright, and only a "Turned floor" turns about Y.
 """
 
 from collections.abc import Callable
@@ -93,6 +93,7 @@ CHANGES = {
     "Collapsed": collapsed,
     "Clustered": clustered,
     "Floor": partial(staged, how=damage.floor),
+    "Turned floor": partial(staged, how=damage.floor),
     "Specks": partial(staged, how=damage.specks),
 }
 OF_CLOUDS = ("Rounded", "Jitter 0.05%", "Jitter 0.2%")
@@ -102,8 +103,9 @@ def copy_of(mesh: Mesh, change: str, random: np.random.Generator) -> Mesh:
     bare = Mesh(mesh.points, mesh.faces) if isinstance(mesh, Cloud) else mesh
     vertices, faces = CHANGES[change](bare, random)
     order, turn = random.permutation(len(vertices)), ortho_group.rvs(3, random_state=random)
-    if change == "Floor":
+    if change in ("Floor", "Turned floor"):
         turn = np.eye(3)
+    if change == "Turned floor":
         turn[::2, ::2] = ortho_group.rvs(2, random_state=random)
     moved = vertices[order] @ turn * random.uniform(0.1, 30)
     moved += np.ptp(moved) * random.normal(size=3)
