@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from shapefilter.collection.duplicates import find_duplicates as find_duplicates
     from shapefilter.collection.index import build_index as build_index
+    from shapefilter.defects.checking import check as check
     from shapefilter.errors import ShapefilterError as ShapefilterError
     from shapefilter.evaluation.retrieval import evaluate as evaluate
     from shapefilter.filters.copying import copy_accepted as copy_accepted
@@ -46,6 +47,7 @@ _HOMES = {
     "evaluate": "evaluation.retrieval",
     "build_index": "collection.index",
     "find_duplicates": "collection.duplicates",
+    "check": "defects.checking",
     "load_mesh": "mesh",
     "load_shape": "mesh",
     "Ranking": "ranking.result",

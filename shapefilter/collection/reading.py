@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from shapefilter.collection.rows import MOMENTS
-from shapefilter.collection.sources import Source, content_key, object_of, standing
+from shapefilter.collection.sources import Source, content_key, mesh_of, object_of, standing
 from shapefilter.collection.stamps import NEVER, Disk, stamp_of
 from shapefilter.collection.workers import cause_of
 from shapefilter.features.source import FeatureSource
@@ -46,7 +46,7 @@ def read(source: Source, features: FeatureSource, up: str) -> Reading:
 
     reading = identify(source, up)
     try:
-        mesh = object_of(source, up)
+        mesh = mesh_of(source) if features.whole else object_of(source, up)
         with one_thread():
             row = features.row(mesh, standing(source, mesh, up) if features.draws else up)
             moments = surface_moments(mesh).astype(MOMENTS.base)

@@ -20,6 +20,7 @@ class FeatureSource:
     shared: Callable[[], AbstractContextManager] | None = None
     title: str = "Reading shapes"  # of the progress bar
     draws: bool = False  # whether it needs an up axis, even where that has to be guessed
+    whole: bool = False  # whether it is given the floor and the stray specks too
 
     def stored_as(self, up: str) -> str:
         """Rows that were made with no up axis share a store with those of Y."""

@@ -26,7 +26,7 @@ class Intrinsic:
 
 def intrinsic_geometry(surface: Surface) -> Intrinsic:
     """Measure distances from landmarks, and solve the Laplacian in a smooth basis around them."""
-    probes, probe_of = _farthest_points(np.ascontiguousarray(surface.points.T), PROBES)
+    probes, probe_of = farthest_points(np.ascontiguousarray(surface.points.T), PROBES)
     distances = _geodesics(surface.edges, surface.lengths, len(surface.areas), probes[:LANDMARKS])
     nearest = distances.min(1, keepdims=True)
     width = max(1.8 * float(np.sqrt(surface.areas @ nearest[:, 0] ** 2)), surface.cell_size)
@@ -79,7 +79,7 @@ def _laplacian_times(edges: np.ndarray, weights: np.ndarray, values: np.ndarray)
 
 
 @vectorised
-def _farthest_points(columns: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def farthest_points(columns: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Pick points (3, n), each farthest from those before, starting farthest from the origin."""
     size = columns.shape[1]
     chosen, nearest = np.empty(count, np.int32), np.zeros(size, np.int32)

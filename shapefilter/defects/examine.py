@@ -1,0 +1,30 @@
+"""From a whole mesh to its findings."""
+
+import numpy as np
+
+from shapefilter.defects.build import build_of
+from shapefilter.defects.fabric import Fabric
+from shapefilter.defects.findings import Amount, Findings
+from shapefilter.defects.holes import holes
+from shapefilter.defects.pieces import islands, pieces_apart, specks
+from shapefilter.defects.texture import texture
+from shapefilter.mesh import Cloud, Mesh
+from shapefilter.mesh.subject import subject_of
+
+
+def examine(mesh: Mesh, up: str) -> Findings:
+    """All but the floor and the specks is measured on the object alone."""
+    subject, whole = subject_of(mesh, up), Fabric.of(mesh)
+    floor = float(whole.areas @ subject.floor / whole.areas.sum())
+    loose, build = specks(whole, subject), build_of(subject.mesh, up)
+    if isinstance(mesh, Cloud):  # Its skin's seams and facets say nothing about the points.
+        return Findings(floor, loose, Amount(), Amount(), 0.0, 0.0, build)
+    fabric = whole if subject.mesh is mesh else Fabric.of(subject.mesh)
+    used, grounded = np.zeros((2, len(mesh.vertices)), bool)
+    used[mesh.faces[~subject.floor & (subject.speck == 0)]] = True
+    grounded[mesh.faces[subject.floor]] = True
+    if fabric.is_even:
+        loose, apart = loose + islands(fabric, grounded[used]), Amount()
+    else:
+        apart = pieces_apart(fabric)
+    return Findings(floor, loose, apart, holes(fabric, grounded[used]), *texture(fabric), build)
