@@ -18,6 +18,7 @@ _MODULES = (
     "demo",
     "browse",
     "rank",
+    "check",
     "learning",
     "filtering",
     "sort",

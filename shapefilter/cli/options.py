@@ -29,6 +29,9 @@ Threshold = Annotated[
 Distinct = Annotated[
     bool, Option("--distinct", help="List only the best of each group of near-duplicates.")
 ]
+Intact = Annotated[
+    bool, Option("--intact", help="Reject shapes with defects, and list them last. See 'check'.")
+]
 Filters = Annotated[
     list[str] | None,
     Option("--filter", metavar="NAME", help="Repeat it for each. [default: all saved filters]"),

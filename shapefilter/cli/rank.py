@@ -29,6 +29,7 @@ def rank(
     top: options.Top = None,
     threshold: options.Threshold = None,
     distinct: options.Distinct = False,
+    intact: options.Intact = False,
     copy_to: options.CopyTo = None,
     link: options.Link = False,
     up: options.Up = "auto",
@@ -66,6 +67,7 @@ def rank(
         up=up,
         method=method.value,
         distinct=distinct,
+        intact=intact,
         strict=strict,
         workers=workers,
         scheduler=scheduler,
@@ -82,7 +84,7 @@ def rank(
         words += [word for path in unlike or () for word in ("--unlike", path)]
         words += [word for path in image or () for word in ("--image", str(path))]
         words += ["--distinct"] * distinct + ["--vision"] * vision
-        words += ["--with-geometry"] * with_geometry
+        words += ["--with-geometry"] * with_geometry + ["--intact"] * intact
         values: dict = {"--top": top, "--threshold": threshold, "--cache-dir": cache_dir}
         values |= {"--text": text, "--model": model, "--vectors": vectors, "--report": report}
         for option, value in values.items():

@@ -16,6 +16,7 @@ from shapefilter.filters.labelling import label
 from shapefilter.filters.sorting import Sorting
 from shapefilter.mesh.up import AUTO, up_name
 from shapefilter.ranking.chances import FROZEN_CUT
+from shapefilter.ranking.intact import narrowed
 from shapefilter.ranking.result import CHANCE_LIMITS, Ranking, check_cut
 from shapefilter.storage.cache import CacheDir
 
@@ -61,9 +62,12 @@ class Scorer(ABC):
         """
         return FilterSet([self]).score(mesh, up=up)[self.name]
 
-    def accepts(self, mesh: Any, *, up: str | None = None) -> bool:
-        """Whether the mesh's score reaches the threshold."""
-        return self.score(mesh, up=up) >= self.threshold
+    def accepts(self, mesh: Any, *, up: str | None = None, intact: bool = False) -> bool:
+        """Whether the mesh's score reaches the threshold and, with `intact`, it has no defect."""
+        accepted = self.score(mesh, up=up) >= self.threshold
+        if accepted and intact:
+            return bool(self.apply(mesh, up=up, intact=True, **vars(_IN_A_LOOP)).accepted)
+        return accepted
 
     def apply(self, candidates: Any, cache_dir: CacheDir = None, **options: Any) -> Ranking:
         """Rank a batch, best first. The options are those of `FilterSet.apply`."""
@@ -141,6 +145,7 @@ class FilterSet:
         top: int | None = None,
         threshold: float | None = None,
         distinct: bool = False,
+        intact: bool = False,
         up: str | None = None,
         strict: bool = False,
         workers: int | None = None,
@@ -163,8 +168,7 @@ class FilterSet:
                 limits=CHANCE_LIMITS,
                 **details,
             )
-            if distinct:
-                ranking = ranking.distinct(pool, top)
+            ranking = narrowed(ranking, pool, top, distinct, intact)
             rankings[scorer.name] = ranking.cut(top, threshold)
         return rankings
 

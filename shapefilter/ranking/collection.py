@@ -13,6 +13,7 @@ from shapefilter.collection.vectors import Vectors
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
 from shapefilter.ranking.cues import Cues
+from shapefilter.ranking.intact import narrowed
 from shapefilter.ranking.query import Query, check_example_count
 from shapefilter.ranking.result import Ranking, check_cut
 from shapefilter.ranking.stages import Stages
@@ -97,20 +98,21 @@ class Collection:
         top: int | None = None,
         threshold: float | None = None,
         distinct: bool = False,
+        intact: bool = False,
     ) -> Ranking:
         """What `shapefilter.rank` gives. The examples may lie inside the collection or not."""
-        _check(self.stages.describe.method, top, threshold, distinct)
+        _check(self.stages.describe.method, top, threshold, distinct, intact)
         cues, table = Cues.read(text, image, vision), self.stages.kernels.vectors
         if isinstance(table, Vectors) and not self.pool.shapes.moments.size:  # No mesh was read.
-            if distinct:
-                raise ShapefilterError("distinct needs the meshes: set with_geometry.")
+            if option := "distinct" if distinct else "intact" * intact:
+                raise ShapefilterError(f"{option} needs the meshes: set with_geometry.")
             sides = [[] if side is None else listed(side) for side in (like, unlike)]
             check_example_count(sum(map(len, sides)), "the candidates")
             liked, unliked = (table.shapes(table.places_of(side)) for side in sides)
             query = Query.of(liked, unliked, cues)
         else:
             query = Query.read(self.stages.describe, like, unlike, cues)
-        return self.answer(query, top, threshold, distinct)
+        return self.answer(query, top, threshold, distinct, intact)
 
     def answer(
         self,
@@ -118,12 +120,11 @@ class Collection:
         top: int | None = None,
         threshold: float | None = None,
         distinct: bool = False,
+        intact: bool = False,
     ) -> Ranking:
         """`rank`, for a query that has been read."""
         ranking = self.stages.rank.answer(self.pool, query).ranking
-        if distinct:
-            ranking = ranking.distinct(self.pool.shapes, top)
-        return ranking.cut(top, threshold)
+        return narrowed(ranking, self.pool.shapes, top, distinct, intact).cut(top, threshold)
 
 
 def rank(
@@ -143,6 +144,7 @@ def rank(
     up: str = "auto",
     method: str = "default",
     distinct: bool = False,
+    intact: bool = False,
     strict: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -153,22 +155,24 @@ def rank(
     Shapes are files, folders, globs, trimesh objects or (vertices, faces) pairs, singly or in a
     list. An unreadable example raises `MeshError`. An unreadable candidate is listed in the
     ranking's `skipped`, with a warning, or raises under `strict`. `distinct` keeps only the best
-    of each group of near-duplicates.
+    of each group of near-duplicates. `intact` rejects the shapes in which `check` finds a defect.
 
     `text` and an `image` (a file, a Pillow image or an array; or a list) describe the matches, with
     or without examples. They, and `vision`, let a vision `model` look at the promising shapes.
     `vectors` is an NPZ file with an embedding of your own, to use alone or `with_geometry`.
     """
-    _check(method, top, threshold, distinct)
+    _check(method, top, threshold, distinct, intact)
     work = Work(cache_dir, workers, progress, scheduler)
     describer = Describer.of(work, method=method, up=up, strict=strict)
     query = Query.read(describer, examples, unlike, Cues.read(text, image, vision))  # Fail early.
     stages = Stages.of(describer, model, vectors, with_geometry, query.cues.vision)
     collection = Collection.of(stages, describer.transform(candidates))
-    return collection.answer(query, top, threshold, distinct)
+    return collection.answer(query, top, threshold, distinct, intact)
 
 
-def _check(method: str, top: int | None, threshold: float | None, distinct: bool) -> None:
+def _check(
+    method: str, top: int | None, threshold: float | None, distinct: bool, intact: bool
+) -> None:
     check_cut(top, threshold)
-    if distinct and method == "paper":
-        raise ShapefilterError("distinct needs the default method, not the paper's.")
+    if (option := "distinct" if distinct else "intact" * intact) and method == "paper":
+        raise ShapefilterError(f"{option} needs the default method, not the paper's.")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, ClassVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, overload
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from shapefilter.collection.duplicates import groups
 from shapefilter.collection.sources import Skipped, Source, mesh_of, name_of
 from shapefilter.errors import ShapefilterError, import_extra
 from shapefilter.mesh import Mesh, MeshFile
+
+if TYPE_CHECKING:
+    from shapefilter.defects.result import Check
 
 CHANCE_LIMITS = float(np.finfo(float).tiny), 1.0
 
@@ -41,6 +44,7 @@ class Row:
     name: str
     score: float
     accepted: bool
+    check: "Check | None" = field(default=None, repr=False, compare=False)  # under `intact`
 
     @property
     def path(self) -> Path | None:
@@ -74,6 +78,7 @@ class Ranking(Sequence[Row]):
     explainer: Callable[[int], Explanation] | None = None  # takes a place in `sources`
     limits: tuple[float, float] = (-np.inf, np.inf)  # of a threshold that keeps the user's verdicts
     stand_for: Mapping[int, Sequence[int]] = field(default_factory=dict)  # rows' near-duplicates
+    checks: Mapping[int, "Check"] = field(default_factory=dict)  # of the sources that `intact` saw
 
     @classmethod
     def of(
@@ -100,7 +105,7 @@ class Ranking(Sequence[Row]):
 
     def _row(self, at: int, score: float) -> Row:
         source = self.sources[at]
-        return Row(source, name_of(source), score, score >= self.threshold)
+        return Row(source, name_of(source), score, score >= self.threshold, self.checks.get(at))
 
     def __repr__(self) -> str:
         return (
@@ -144,7 +149,11 @@ class Ranking(Sequence[Row]):
     def tally(self) -> str:
         """How many of all the candidates are accepted, in a sentence."""
         accepted, total = int((self.all_scores >= self.threshold).sum()), len(self.sources)
-        return f"Accepted {accepted} of {total}, from a score of {self.threshold:.3f} up."
+        tally = f"Accepted {accepted} of {total}, from a score of {self.threshold:.3f} up."
+        if self.checks:
+            defective = sum(not check.intact for check in self.checks.values())
+            tally += f" Found defects in {defective} of the {len(self.checks)} that were checked."
+        return tally
 
     def records(self) -> list[tuple[str, float, bool]]:
         """Each row's name, score and whether it is accepted."""

@@ -11,6 +11,7 @@ from shapefilter.filters.copying import check_folder, copy_accepted, tally
 from shapefilter.pipeline.jobs import _shapes
 from shapefilter.pipeline.results import Output, Result
 from shapefilter.ranking.cues import Cues
+from shapefilter.ranking.intact import narrowed
 from shapefilter.ranking.result import check_cut
 from shapefilter.text import Table, json_text
 
@@ -37,6 +38,7 @@ class Destination:
     top: int | None = None
     threshold: float | None = None
     distinct: bool = False
+    intact: bool = False
     report: bool = True
     copy_to: Path | None = None
     link: bool = False
@@ -52,8 +54,9 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
     """Fit the pipeline on the examples and the candidates together."""
     data, wanted, describer = settings.data, settings.output, pipeline["describe"]
     check_cut(wanted.top, wanted.threshold)
-    if wanted.distinct and describer.method == "paper":
-        raise ShapefilterError("output.distinct needs the default method, not the paper's.")
+    for option in ("distinct", "intact"):
+        if getattr(wanted, option) and describer.method == "paper":
+            raise ShapefilterError(f"output.{option} needs the default method, not the paper's.")
     if wanted.copy_to:
         check_folder(wanted.copy_to)
     elif wanted.link:
@@ -66,8 +69,8 @@ def run(settings: Settings, pipeline: Pipeline) -> Result:
         cues = Cues.read(data.text, data.image, data.vision)
         training = pipeline[:-1].fit_transform(inputs, signs, describe__cues=cues)
     ranking = pipeline["rank"].fit(training).ranking_
-    if wanted.distinct:
-        ranking = ranking.distinct(training.candidates.shapes, wanted.top)
+    shapes = training.candidates.shapes
+    ranking = narrowed(ranking, shapes, wanted.top, wanted.distinct, wanted.intact)
     ranking = ranking.cut(wanted.top, wanted.threshold)
 
     rows = ranking.records()
