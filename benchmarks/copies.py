@@ -1,4 +1,4 @@
-"""Seeded ways to copy a shape. Each copy is also shuffled, turned, scaled, moved and maybe mirrored.
+"""Seeded ways to copy a shape. Each is also shuffled, turned, scaled, moved and maybe mirrored.
 
 One that is put on a floor stays upright, and only a "Turned floor" turns about Y.
 """
@@ -31,7 +31,7 @@ def subdivided(mesh: Mesh, random: np.random.Generator) -> Arrays:
 
 
 def jittered(mesh: Mesh, random: np.random.Generator, share: float, soup: bool = False) -> Arrays:
-    """Gaussian, for each vertex and axis. In a `soup`, each triangle's corners move on their own."""
+    """Gaussian, for each vertex and axis. In a `soup`, each triangle's corners move apart."""
     vertices, faces = mesh.vertices, mesh.faces
     if soup:
         vertices, faces = vertices[faces.ravel()], np.arange(faces.size).reshape(-1, 3)
@@ -64,7 +64,7 @@ def collapsed(mesh: Mesh, random: np.random.Generator) -> Arrays:
 
 
 def _quadrics(points: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """(n, 4, 4) from the planes of each vertex's faces, and planes that hold open edges in place."""
+    """(n, 4, 4) from the planes of each vertex's faces, and planes that pin open edges."""
     a, b = faces.ravel(), faces[:, [1, 2, 0]].ravel()
     corners = points[faces]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).repeat(3, 0)

@@ -5,10 +5,10 @@
 
 The sets are look-alike parts, synthetic shapes, and at most so many shapes of each FOLDER. Each
 original gets one copy, with each change in turn, and each part gets two. The order is random.
-Precision is over the pairs within groups, and the changes' columns are recall. Real collections hold
-copies of their own, so two originals of a FOLDER count as one shape if their surface moments agree;
-"strict" counts them wrong. `--growth` times ever more copies of one shape, and ever more plates that
-differ only in their holes.
+Precision is over the pairs within groups, and the changes' columns are recall. Real collections
+hold copies of their own, so two originals of a FOLDER count as one shape if their surface moments
+agree; "strict" counts them wrong. `--growth` times ever more copies of one shape, and ever more
+plates that differ only in their holes.
 """
 
 import argparse

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from shapefilter.batches.comparing import compare as compare
     from shapefilter.collection.duplicates import find_duplicates as find_duplicates
     from shapefilter.collection.index import build_index as build_index
     from shapefilter.defects.checking import check as check
@@ -45,6 +46,7 @@ _HOMES = {
     "SlimMKSVDD": "oneclass.estimators",
     "TVSVM": "tvsvm",
     "evaluate": "evaluation.retrieval",
+    "compare": "batches.comparing",
     "build_index": "collection.index",
     "find_duplicates": "collection.duplicates",
     "check": "defects.checking",

@@ -83,6 +83,7 @@ def test_commands_work_without_standard_streams(run, monkeypatch):
         ["sort", SHAPES, "--copy-to", "made/sorted"],
         ["index", SHAPES],
         ["duplicates", SHAPES],
+        ["compare", SHAPES, "classes", "--like", LIKE],
         ["vectors", SHAPES, "--out", "made/vectors.npz"],
         ["evaluate", "classes", "--examples", 1],
         [

@@ -22,6 +22,7 @@ _MODULES = (
     "learning",
     "filtering",
     "sort",
+    "compare",
     "index",
     "vectors",
     "evaluate",

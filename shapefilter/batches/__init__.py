@@ -1,0 +1,1 @@
+"""Batches of shapes, such as the output of generators or checkpoints, side by side."""
