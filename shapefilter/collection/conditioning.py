@@ -19,6 +19,7 @@ from shapefilter.collection.background import built_in, cloud_shift
 from shapefilter.features.dictionary import Dictionary
 from shapefilter.jit import vectorised
 
+_TINY = 1e-6  # added to a squared length
 _RIDGE_RANGE = (0.002, 0.04)  # c over the trace of S
 BUILT_IN_SPREAD = 50  # the built-in background counts as so many shapes in the covariance
 _BUILT_IN_CENTRE = 10  # and as so many in the centre
@@ -89,6 +90,15 @@ class Conditioning:
         embedding = np.empty((len(rows), kernels.widths.sum()), np.float32)
         return embedding, _unit_slices(whitened, kernels.starts, kernels.widths, embedding)
 
+    def first_lengths(self, rows: np.ndarray) -> np.ndarray:
+        """Those lengths for the kernels of the first block alone, which is quick."""
+        block = self.dictionary.blocks[0]
+        kernels = block.vectors * len(block.ends)
+        centred = np.subtract(block.of(rows), block.of(self.centre[None]), dtype=np.float32)
+        squares = np.square(centred @ self.factors[0].swapaxes(1, 2))
+        prefixes = (np.arange(block.ends[-1])[:, None] < block.ends).astype(np.float32)
+        return np.sqrt(squares @ prefixes + _TINY).swapaxes(0, 1).reshape(len(rows), kernels)
+
     def pull_back(self, direction: np.ndarray) -> np.ndarray:
         """A `direction` among the embeddings, as `parts` needs it."""
         pulled, at = np.empty_like(direction), 0
@@ -129,7 +139,7 @@ def _unit_slices(
         for kernel in range(len(starts)):
             part = rows[row, starts[kernel] : starts[kernel] + widths[kernel]]
             target = out[row, at : at + len(part)]
-            squared = np.float32(1e-6)
+            squared = np.float32(_TINY)
             for k in range(len(part)):
                 squared += part[k] * part[k]
             lengths[row, kernel] = np.sqrt(squared)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
+from shapefilter.collection.packed import SearchVectors
 from shapefilter.collection.space import SAMPLE, unit
 from shapefilter.threads import one_thread
 
@@ -13,7 +14,7 @@ _SMOOTHED_OVER = 5  # each shape and its nearest
 _AT_ONCE = 16_384
 
 
-def similar_groups(vectors: np.ndarray) -> list[np.ndarray]:
+def similar_groups(vectors: SearchVectors) -> list[np.ndarray]:
     """The places in each group of (n, d) search vectors: largest first, and typical members first.
 
     Average linkage groups the first vectors, which are a fair sample, and every shape then joins
@@ -22,11 +23,11 @@ def similar_groups(vectors: np.ndarray) -> list[np.ndarray]:
     if len(vectors) < 2:
         return [np.arange(1)] * len(vectors)
     with one_thread():
-        centres = _centres(unit(vectors[:SAMPLE].astype(np.float32)))
+        centres = _centres(unit(vectors[:SAMPLE]))
         labels, typicality = np.empty(len(vectors), int), np.empty(len(vectors))
         for start in range(0, len(vectors), _AT_ONCE):
             part = slice(start, start + _AT_ONCE)
-            cosines = vectors[part].astype(np.float32) @ centres.T
+            cosines = vectors[part] @ centres.T
             labels[part], typicality[part] = cosines.argmax(1), cosines.max(1)
     groups = np.split(np.lexsort((-typicality, labels)), np.bincount(labels).cumsum()[:-1])
     return sorted(filter(len, groups), key=len, reverse=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from shapefilter.collection.describing import Shapes
+from shapefilter.collection.packed import SearchVectors
 from shapefilter.collection.space import Space
 from shapefilter.collection.vectors import Given, Vectors
 from shapefilter.errors import ShapefilterError, unknown_choice
@@ -17,7 +18,6 @@ from shapefilter.reeb import FUNCTIONS
 if TYPE_CHECKING:
     from shapefilter.collection.sight import Sight
 
-_IN_FULL_PRECISION = 100_000  # search vectors, which each query would otherwise convert again
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +34,13 @@ class Pool:
     _latest: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @cached_property
-    def vectors(self) -> np.ndarray:
+    def vectors(self) -> SearchVectors:
         """(distinct, d) the search vectors: geometry's, the user's, or both."""
-        if not (self.space or self.given):
+        if self.given:
+            return joined(self.space and self.space.vectors[:], self.given.vectors)
+        if not self.space:
             raise ShapefilterError("The paper's method has no vectors.")
-        own = self.space.vectors if self.space else None
-        if own is not None and len(own) <= _IN_FULL_PRECISION:
-            own = own.astype(np.float32)
-        return joined(own, self.given and self.given.vectors)
+        return self.space.vectors
 
     def vectors_of(self, outside: Shapes) -> tuple[np.ndarray, np.ndarray | None]:
         """Search vectors for shapes that are not in the pool, and the user's part of them."""

@@ -16,7 +16,8 @@ from shapefilter.collection import conditioning as conditioning_module
 from shapefilter.collection.background import built_in
 from shapefilter.collection.conditioning import Conditioning, general_conditioning
 from shapefilter.collection.describing import Shapes
-from shapefilter.features.dictionary import Dictionary
+from shapefilter.collection.packed import Packed, pack
+from shapefilter.features.dictionary import PATH_KERNELS, WHOLE_SHAPE_SIZES, Dictionary
 from shapefilter.progress import progress_bar
 from shapefilter.storage.cache import Cache, digest
 from shapefilter.storage.files import file_hash
@@ -34,13 +35,13 @@ Arrays = dict[str, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """The arrays follow the pool's distinct shapes. Half precision halves what is kept."""
+    """The arrays follow the pool's distinct shapes."""
 
     conditionings: tuple[Conditioning, Conditioning]  # on the pool, and on the built-in background
-    lengths: np.ndarray  # (n, 2, kernels) under each, as `Conditioning.embed` gives them
-    built_in_lengths: np.ndarray  # the same for the built-in background
+    lengths: np.ndarray  # (n, 2, whole-shape kernels) under each, as `Conditioning.embed` has them
+    built_in_lengths: np.ndarray  # the same for the built-in background, with every kernel
     axes: np.ndarray  # (embedding, width)
-    vectors: np.ndarray  # (n, width) of unit length
+    vectors: Packed
 
     @classmethod
     def fit(cls, shapes: Shapes, dictionary: Dictionary, conditioned: bool) -> "Space":
@@ -57,8 +58,14 @@ class Space:
             factors = tuple(arrays[f"factor {at}"] for at in range(len(dictionary.blocks)))
             own = Conditioning(dictionary, arrays["centre"], factors)
             both = own, general_conditioning(dictionary) if conditioned else own
-        lengths = np.split(arrays["lengths"], [len(shapes)])
-        return cls(both, lengths[0], lengths[1], arrays["axes"].astype("f4"), arrays["vectors"])
+            general = np.stack([conditioning.embed(built_in())[1] for conditioning in both], 1)
+        vectors = Packed(arrays["vectors"], shapes.work.workers)
+        return cls(both, arrays["lengths"], general, arrays["axes"].astype("f4"), vectors)
+
+    def lengths_of(self, places: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """(n, 2, kernels) for some shapes. The path kernels' are many and quick, so not kept."""
+        paths = np.stack([each.first_lengths(rows) for each in self.conditionings], 1)
+        return np.concatenate([paths, self.lengths[places]], axis=2)
 
     def vectors_of(self, rows: np.ndarray) -> np.ndarray:
         """Of shapes from outside the pool, given their descriptions."""
@@ -80,12 +87,12 @@ def _fit(key: str, shapes: Shapes, dictionary: Dictionary, conditioned: bool) ->
     sample, count, work = shapes.rows[:SAMPLE], len(shapes), shapes.work
     own = Conditioning.fit(dictionary, sample) if conditioned else Conditioning.none(dictionary)
     general = general_conditioning(dictionary) if conditioned else own
-    lengths = np.empty((count + len(built_in()), 2, len(dictionary.names)), np.float16)
+    lengths = np.empty((count, 2, len(WHOLE_SHAPE_SIZES)), np.float16)
     seen = np.empty((len(sample) + len(built_in()), dictionary.widths.sum()), np.float32)
 
     def embedded(part: slice, rows: np.ndarray) -> np.ndarray:
-        lengths[part, 1] = general.embed(rows)[1]
-        embeddings, lengths[part, 0] = own.embed(rows)
+        embeddings, found = own.embed(rows)
+        lengths[part] = np.stack([found, general.embed(rows)[1]], 1)[..., len(PATH_KERNELS) :]
         return embeddings
 
     def see(part: slice) -> None:
@@ -93,17 +100,17 @@ def _fit(key: str, shapes: Shapes, dictionary: Dictionary, conditioned: bool) ->
 
     def place(part: slice) -> None:
         embeddings = seen[part] if part.start < SAMPLE else embedded(part, shapes.rows[part])
-        vectors[part] = unit(embeddings @ axes)
+        vectors[part] = pack(unit(embeddings @ axes))
         advance(part.stop - part.start)
 
     with progress_bar(
         "Conditioning", count, count > SAMPLE and work.progress, quiet=True
     ) as advance:
         in_threads(see, _batches(len(sample)), work.workers)
-        seen[len(sample) :] = embedded(slice(count, None), built_in())
+        seen[len(sample) :] = own.embed(built_in())[0]
         weights = dictionary.by_feature(dictionary.prior)
         stored = _axes(seen, weights, work.workers).astype(np.float16)
-        axes, vectors = stored.astype(np.float32), np.empty((count, stored.shape[1]), np.float16)
+        axes, vectors = stored.astype(np.float32), np.empty((count, stored.shape[1]), np.int8)
         in_threads(place, _batches(count), work.workers)
     factors = {f"factor {at}": factor for at, factor in enumerate(own.factors)}
     return {"centre": own.centre, **factors, "lengths": lengths, "axes": stored, "vectors": vectors}

@@ -14,6 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
+from shapefilter.jit import compiled
+
 FILE = Path(__file__).with_suffix(".json")
 EDGES = np.linspace(-0.5, 2.0, 64)
 FROZEN_CUT = 0.4  # half of a usual F1, for a saved filter, which sees one shape at a time
@@ -23,7 +25,7 @@ _STRAYS = 0.08  # Shapes below an edge count in this share of the pool, so a str
 _LEAST_KEPT, _FREE_EXAMPLES = 0.55, 5
 _NARROW, _WIDE = 0.04, 0.1  # the blur of the candidates' ratios, and of the examples'
 _FITNESS_STEP = 20
-_AT_ONCE = 8192
+_KNOTS = np.linspace(-4, 4, 8001)  # Between these ratios, chances are interpolated.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +42,16 @@ class Evidence:
     ratios: np.ndarray  # of the candidates that the user has not judged
     general: np.ndarray  # their similarities on the built-in background, less `general_level`
     frozen: bool  # whether the candidates only stand for later ones, as in a saved filter
+    counts: np.ndarray  # how many candidates each of the `ratios` stands for
     kind: str = "examples"  # It picks the weights: this, "review", or what `Cues.kind` says.
 
     @classmethod
-    def of_cues(cls, ratios: np.ndarray, fitness: np.ndarray, kind: str) -> "Evidence":
+    def of_cues(
+        cls, ratios: np.ndarray, fitness: np.ndarray, kind: str, counts: np.ndarray
+    ) -> "Evidence":
         """For words and pictures with no example. Their fitness stands for `general`."""
-        return cls(0, 0, 0, None, ratios[:0], ratios[:0], ratios[:0], ratios, fitness, False, kind)
+        none = ratios[:0]
+        return cls(0, 0, 0, None, none, none, none, ratios, fitness, False, counts, kind)
 
     def bound(self) -> np.ndarray:
         """The log of a prior on the `EDGES`: many examples rule out an edge above most of them.
@@ -72,10 +78,12 @@ class Evidence:
             "counter-examples below": np.log(1 - _share_above(self.counter)),
             "background above": np.log(_above(_density(self.background)) + 2),
         }
-        density, few, count = _density(self.ratios), 1 / max(self.examples, 1), len(self.ratios)
+        few, count = 1 / max(self.examples, 1), self.counts.sum()
+        density = _density(self.ratios, self.counts)
+        weighted = _density(self.ratios, self.counts * self.general)
         above = _above(density)
         below = np.maximum(count - above, 0) / (1 + _STRAYS * count)
-        general = _above(_density(self.ratios, self.general)) / (above + 1)
+        general = _above(weighted) / (above + 1)
         best_general = min(self.general.max(initial=-0.5), 0.2)
         of_the_pool = {
             "density": np.log(density + 0.2),
@@ -93,9 +101,9 @@ class Evidence:
             "general above, squared": general**2,
         }
         if not self.examples:
-            weighted = _density(self.ratios, self.general)
-            beneath = (self.general.sum() - _above(weighted)) / (np.maximum(count - above, 0) + 1)
-            fitting = logistic(_FITNESS_STEP * self.general).sum()
+            total = self.counts @ self.general
+            beneath = (total - _above(weighted)) / (np.maximum(count - above, 0) + 1)
+            fitting = self.counts @ logistic(_FITNESS_STEP * self.general)
             of_the_pool |= {
                 "general at the edge": weighted / (density + 0.2),
                 "general at the edge, squared": (weighted / (density + 0.2)) ** 2,
@@ -131,12 +139,26 @@ class Model:
 
 def chances_of(ratios: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """They rise with the ratio, and stay short of 0 and 1, which are the user's verdicts."""
-    chances = np.empty(len(ratios))
-    for start in range(0, len(ratios), _AT_ONCE):
-        part = slice(start, start + _AT_ONCE)
-        chances[part] = np.vecdot(steps(_within_range(ratios[part])), edges)
     # No edge is certain, which also keeps shapes in order where the sum has reached one.
-    return 0.999 * chances + 0.001 * logistic(6 * (ratios - 1.5))
+    at_knots = 0.999 * (_steps_at_knots() @ edges) + 0.001 * logistic(6 * (_KNOTS - 1.5))
+    return _interpolated(ratios, at_knots, _KNOTS[0], _KNOTS[-1])
+
+
+@cache
+def _steps_at_knots() -> np.ndarray:
+    return 1 / (1 + np.exp(_SHARPNESS * (EDGES - _within_range(_KNOTS)[:, None])))
+
+
+@compiled
+def _interpolated(places: np.ndarray, values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """`np.interp` on even steps, which need no search."""
+    found, last = np.empty(len(places)), len(values) - 1
+    zoom = last / (high - low)
+    for i in range(len(places)):
+        at = min(max((places[i] - low) * zoom, 0.0), last - 1e-6)
+        knot = np.uint32(at)
+        found[i] = values[knot] + (at - knot) * (values[knot + np.uint32(1)] - values[knot])
+    return found
 
 
 def steps(ratios: np.ndarray) -> np.ndarray:
@@ -155,7 +177,7 @@ def model() -> Model:
     return Model(json.loads(FILE.read_text(encoding="utf-8")))
 
 
-def cut(chances: np.ndarray) -> float:
+def cut(chances: np.ndarray, counts: np.ndarray | None = None) -> float:
     """The least chance to accept. That for the greatest expected F1 is half of that F1.
 
     It rises when even the best shape is doubtful, so that nothing is accepted where most likely
@@ -163,9 +185,11 @@ def cut(chances: np.ndarray) -> float:
     """
     if not len(chances):
         return FROZEN_CUT
-    ordered = np.sort(chances)[::-1]
-    half_f1 = ordered.cumsum() / (ordered.sum() + np.arange(1, len(ordered) + 1))
-    return float(max(half_f1.max(), min(1 - ordered[0], 0.5)))
+    order = np.argsort(-chances)
+    counts = np.ones(len(order)) if counts is None else counts[order]
+    matches = (chances[order] * counts).cumsum()
+    half_f1 = matches / (matches[-1] + counts.cumsum())
+    return float(max(half_f1.max(), min(1 - chances.max(), 0.5)))
 
 
 def spread_over_edges(ratios: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:

@@ -84,7 +84,7 @@ class Collection:
     @property
     def vectors(self) -> np.ndarray:
         """(n, d) a unit row for each name. They compare within this collection only."""
-        return unit(self.pool.vectors[self.pool.copies].astype(np.float32))
+        return unit(self.pool.vectors[self.pool.copies])
 
     def rank(
         self,

@@ -13,6 +13,7 @@ from shapefilter.collection.duplicates import groups
 from shapefilter.collection.sources import Skipped, Source, mesh_of, name_of
 from shapefilter.errors import ShapefilterError, import_extra
 from shapefilter.mesh import Mesh, MeshFile
+from shapefilter.ranking.working import best_of
 
 CHANCE_LIMITS = float(np.finfo(float).tiny), 1.0
 
@@ -77,10 +78,15 @@ class Ranking(Sequence[Row]):
 
     @classmethod
     def of(
-        cls, sources: Sequence[Source], scores: np.ndarray, threshold: float, **rest: Any
+        cls,
+        sources: Sequence[Source],
+        scores: np.ndarray,
+        threshold: float,
+        top: int | None = None,
+        **rest: Any,
     ) -> "Ranking":
         """Sort by score. Equal scores keep the order of the sources."""
-        return cls(sources, scores, np.argsort(-scores, kind="stable"), float(threshold), **rest)
+        return cls(sources, scores, best_of(scores, top or len(scores)), float(threshold), **rest)
 
     def __len__(self) -> int:
         return len(self.order)

@@ -123,18 +123,26 @@ class Ball:
 
 
 def weigh(
-    ball: Ball, terms: np.ndarray, spreading: float, frozen: bool, lengths: np.ndarray | None = None
+    ball: Ball,
+    terms: np.ndarray,
+    spreading: float,
+    frozen: bool,
+    lengths: np.ndarray | None = None,
+    counts: np.ndarray | None = None,
 ) -> tuple[np.ndarray, Evidence]:
     """The weights (3,) that turn terms into ratios, and the evidence about the class's edge.
 
     `terms` (3, n) are those of the unjudged candidates, and `spreading` that term's diagonal.
-    `lengths` are those of the built-in background, if they are known.
+    `lengths` are those of the built-in background, if they are known. A candidate may stand for
+    several, by its `counts`.
     """
+    counts = np.ones(terms.shape[1]) if counts is None else counts
     like, diagonals = ball.signs > 0, np.array([1, spreading, 1])
     count = int(like.sum())
     held = ball.held_out[:, like] if count > 1 else ball.held_out[:, :0]
     levels = _levels(held, terms, diagonals)
-    mix = np.array([1, 1, _CROWDED * _share_near(terms, levels, count) ** _CROWDED_POWER])
+    near = _nearness(terms, levels, count) @ counts / max(counts.sum(), 1)
+    mix = np.array([1, 1, _CROWDED * near**_CROWDED_POWER])
     mix /= mix @ diagonals
     level = mix @ levels
     if terms.size and not frozen:
@@ -145,13 +153,14 @@ def weigh(
         examples=count,
         level=level,
         general_level=levels[2] if ball.conditionings else _GENERAL_LEVEL,
-        mixing=max(np.median(terms[1]), 0) / spreading if spreading and terms.size else None,
+        mixing=max(_median(terms[1], counts), 0) / spreading if spreading and terms.size else None,
         held_out=mix @ held,
         counter=mix @ ball.held_out[:, ~like],
         background=mix @ ball.terms(built_in(), lengths),
         ratios=mix @ terms,
         general=terms[2] - levels[2],
         frozen=frozen,
+        counts=counts,
     )
 
 
@@ -169,12 +178,16 @@ def _levels(held: np.ndarray, terms: np.ndarray, diagonals: np.ndarray) -> np.nd
     return levels
 
 
-def _share_near(terms: np.ndarray, levels: np.ndarray, examples: int) -> float:
-    """Of the candidates: those that are about as near the examples as a match, by both kernels."""
+def _nearness(terms: np.ndarray, levels: np.ndarray, examples: int) -> np.ndarray:
+    """(n,) from 0 to 1: whether each is about as near the examples as a match, by both kernels."""
     near = logistic(_NEAR_STEP * (_NEAR_DISTANCE - (1 - terms[2]) / (1 - levels[2])))
     if examples > 1:
         near *= logistic(_SHORTFALL_STEP * (terms[0] - levels[0] + _NEAR_SHORTFALL))
-    return float(near.sum()) / max(len(near), 1)
+    return near
+
+
+def _median(values: np.ndarray, counts: np.ndarray) -> float:
+    return float(np.quantile(values, 0.5, weights=counts, method="inverted_cdf"))
 
 
 def _gram(embeddings: np.ndarray, weights: np.ndarray) -> np.ndarray:

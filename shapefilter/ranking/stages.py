@@ -59,12 +59,12 @@ class Ranker:
             uniformity=usual.uniformity if self.uniformity is None else self.uniformity,
         )
 
-    def answer(self, pool: Pool, query: Query) -> Answer:
+    def answer(self, pool: Pool, query: Query, top: int | None = None) -> Answer:
         """Examples come first, always accepted. Counter-examples come last, and never are."""
-        verdicts, liked = query.verdicts(pool.distinct.fingerprints), (query.signs > 0).sum()
+        liked = (query.signs > 0).sum()
         with one_thread():
             method = self._by_chance if pool.space or pool.given else self._as_in_the_paper
-            answer = method(pool, query, verdicts)
+            answer = method(pool, query, top)
         ranking = replace(
             answer.ranking,
             skipped=pool.shapes.skipped,
@@ -74,30 +74,33 @@ class Ranker:
         )
         return answer._replace(ranking=ranking)
 
-    def _by_chance(self, pool: Pool, query: Query, verdicts: np.ndarray) -> Answer:
+    def _by_chance(self, pool: Pool, query: Query, top: int | None) -> Answer:
         svdd, rows = self.svdd(paper=False), pool.shapes.rows
         if query.cues.vision and pool.given:
             raise ShapefilterError(NOT_WITH_VECTORS)
-        ball, evidence = weigh_pool(pool, query, svdd, self.diffusion, self.working_set)
-        scores = (verdicts > 0).astype(float)
-        scores[verdicts == 0] = found = chances_of(evidence.ratios, model().edges(evidence))
+        ball, evidence, ratios = weigh_pool(pool, query, svdd, self.diffusion, self.working_set)
+        edges, places = model().edges(evidence), pool.places_of(query.fingerprints)
+        scores = chances_of(ratios, edges)
+        scores[places[places >= 0]] = query.signs[places >= 0] > 0
         ranking = Ranking.of(
             pool.shapes.sources,
-            scores[pool.copies],
-            cut(found),
+            scores.take(pool.copies),
+            cut(chances_of(evidence.ratios, edges), evidence.counts),
+            top,
             explainer=(lambda at: ball.explain(rows[at])) if ball and pool.space else None,
             limits=CHANCE_LIMITS,
         )
         return Answer(ranking, *((ball.weights, ball.alpha) if ball else np.empty((2, 0))))
 
-    def _as_in_the_paper(self, pool: Pool, query: Query, verdicts: np.ndarray) -> Answer:
+    def _as_in_the_paper(self, pool: Pool, query: Query, top: int | None) -> Answer:
         from shapefilter.ranking.paper import decision_values
 
         scores, fit = decision_values(pool, query, self.svdd(paper=True))
+        verdicts = query.verdicts(pool.distinct.fingerprints)
         low, high = scores.min(initial=-_ROUNDING), scores.max(initial=0) + _ROUNDING
         scores[verdicts > 0], scores[verdicts < 0] = high, low - _ROUNDING
         limits = low if -1 in verdicts else -np.inf, high if 1 in verdicts else np.inf
-        ranking = Ranking.of(pool.shapes.sources, scores[pool.copies], -_ROUNDING, limits=limits)
+        ranking = Ranking.of(pool.shapes.sources, scores[pool.copies], -_ROUNDING, top, limits=limits)
         return Answer(ranking, fit.weights, fit.alpha)
 
 

@@ -1,69 +1,99 @@
 """Which shapes a query scores in full, and how the others' scores follow from theirs."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from shapefilter.collection.packed import SearchVectors
+
 WORKING_SET = 1024
 _SAMPLE_SHARE = 0.25  # of a working set; the rest is the shortlist
+_COUNTED = 2048  # of the most promising shapes, and as many of a sample, stand for a large pool
 _ROUNDS, _LOOKS_A_ROUND = 4, 64
 _GREED = 0.7  # A round seeks exp(this x score), so the few best shapes lead it.
 _HIGHEST_SCORE = 6
 _RIDGE = 0.3
-_AT_ONCE = 16_384
 
 
-def shortlisted(vectors: np.ndarray, towards: np.ndarray, size: int) -> np.ndarray:
-    """The first shapes, which are a fair sample, and the most promising of the others."""
-    if len(vectors) <= size:
-        return np.arange(len(vectors))
-    promise = _products(vectors, towards)
-    promise[: int(_SAMPLE_SHARE * size)] = np.inf
-    return np.argpartition(promise, -size)[-size:]
+class Trend(NamedTuple):
+    """A ridge regression on search vectors."""
+
+    slopes: np.ndarray  # (m, d)
+    offsets: np.ndarray  # (m,)
+
+    @classmethod
+    def fit(cls, known: np.ndarray, values: np.ndarray) -> "Trend":
+        """Of `values` (m, k) on the `known` vectors (k, d)."""
+        centre = known.mean(0)
+        known = known - centre
+        ridged = known.T @ known + _RIDGE * np.eye(len(centre), dtype=np.float32)
+        slopes = np.linalg.solve(ridged, known.T @ values.T.astype(np.float32)).T
+        return cls(slopes, values.mean(1) - slopes @ centre)
+
+    def of(self, vectors: np.ndarray) -> np.ndarray:
+        """(m, n) for a few vectors."""
+        return self.slopes @ vectors.T + self.offsets[:, None]
+
+    def scan(self, vectors: SearchVectors, mix: np.ndarray) -> np.ndarray:
+        """(n,) one `mix` (m,) of the values, for any number of vectors."""
+        values = vectors @ (mix @ self.slopes).astype(np.float32)
+        values += np.float32(mix @ self.offsets)
+        return values
+
+
+def best_of(values: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` greatest values, greatest first. Equal ones keep their order."""
+    places = None
+    if (step := len(values) // (16 * max(count, 1))) > 1:  # A sample gives a quick bound.
+        places = np.flatnonzero(values >= np.partition(values[::step], -count)[-count])
+    order = np.argsort(-(values if places is None else values[places]), kind="stable")[:count]
+    return order if places is None else places[order]
+
+
+def most_promising(vectors: SearchVectors, towards: np.ndarray, size: int) -> np.ndarray:
+    """As many places as a working set of this `size` and a census need, best first."""
+    return best_of(vectors @ towards, max(size, _COUNTED))
+
+
+def shortlisted(promising: np.ndarray, size: int) -> np.ndarray:
+    """The first shapes, which are a fair sample, and the most `promising` of the others."""
+    sample = min(int(_SAMPLE_SHARE * size), len(promising))
+    return np.r_[:sample, promising[promising >= sample]][:size]
+
+
+def census(count: int, singly: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted places among `count` shapes, and how many shapes each stands for.
+
+    Those that count `singly` stand for themselves, and the first shapes for all the others.
+    """
+    places = np.union1d(np.arange(min(count, _COUNTED)), singly)
+    counts, sampled = np.ones(len(places)), ~np.isin(places, singly)
+    counts[sampled] += (count - len(places)) / max(np.count_nonzero(sampled), 1)
+    return places, counts
 
 
 def worth_a_look(
-    vectors: np.ndarray,
+    vectors: SearchVectors,
     first: np.ndarray,
     scores_of: Callable[[np.ndarray], np.ndarray],
     outside: tuple[np.ndarray, np.ndarray],
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """The `first` shapes, and then in rounds those whose geometry promises the best scores.
 
     `scores_of` looks at shapes, and gives standard deviations. `outside` holds the search vectors
     and the scores of examples that are not among the `vectors`. What is cached plays no part.
+    Also returns the most promising of the shapes that were left.
     """
     if len(vectors) <= len(first) + _ROUNDS * _LOOKS_A_ROUND:
-        return np.arange(len(vectors))
+        return np.arange(len(vectors)), first[:0]
     seen, new, (known, scores) = first, first, outside
     for _ in range(_ROUNDS):
         known, scores = np.r_[known, vectors[new]], np.r_[scores, scores_of(new)]
         wanted = np.exp(_GREED * np.minimum(scores, _HIGHEST_SCORE))
-        promise = _predicted(vectors, known, wanted[None])[0]
+        promise = Trend.fit(known, wanted[None]).scan(vectors, np.ones(1))
         promise[seen] = -np.inf
-        new = np.sort(np.argpartition(promise, -_LOOKS_A_ROUND)[-_LOOKS_A_ROUND:])
+        promising = best_of(promise, _COUNTED)
+        new = np.sort(promising[:_LOOKS_A_ROUND])
         seen = np.r_[seen, new]
-    return seen
-
-
-def extended(vectors: np.ndarray, working: np.ndarray, terms: np.ndarray) -> np.ndarray:
-    """(m, n) for all shapes, from the `terms` (m, working) and the search vectors."""
-    if len(working) == len(vectors):
-        return terms
-    everyones = _predicted(vectors, vectors[working], terms)
-    everyones[:, working] = terms
-    return everyones
-
-
-def _predicted(vectors: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """(m, n) by ridge regression of the `values` (m, k) on the `known` vectors (k, d)."""
-    known = known.astype(np.float32)
-    centre, means = known.mean(0), values.mean(1)
-    known -= centre
-    slopes = np.linalg.solve(known.T @ known + _RIDGE * np.eye(len(centre)), known.T @ values.T)
-    return (_products(vectors, slopes.astype(np.float32)) + (means - centre @ slopes)).T
-
-
-def _products(vectors: np.ndarray, others: np.ndarray) -> np.ndarray:
-    parts = (vectors[start : start + _AT_ONCE] for start in range(0, len(vectors), _AT_ONCE))
-    return np.concatenate([part.astype(np.float32, copy=False) @ others for part in parts])
+    return seen, promising
