@@ -1,89 +1,38 @@
 """The one route from shapes to their rows: from the store, or else worked out in parallel."""
 
-import hashlib
 import io
 import os
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
+from shapefilter.collection.prepared import Prepared
 from shapefilter.collection.reading import Reading, identify, read
 from shapefilter.collection.rows import FINGERPRINT, MOMENTS, RowFile, Rows, fingerprint
+from shapefilter.collection.shapes import KEY, Shapes
 from shapefilter.collection.skips import report_skipped, without_twins
-from shapefilter.collection.sources import Skipped, Source, gather, name_of
-from shapefilter.collection.stamps import Disk
+from shapefilter.collection.sources import Skipped, Source, gather, listed, name_of
+from shapefilter.collection.stamps import NEVER, Disk, mark_of
 from shapefilter.collection.store import DamagedIndexError, Record, Store, UnusableIndexError
 from shapefilter.collection.work import Work
 from shapefilter.collection.workers import DIED, map_shapes
 from shapefilter.collection.writing import Writer
 from shapefilter.errors import unknown_choice
-from shapefilter.features.source import METHODS, FeatureSource
+from shapefilter.features.source import DESCRIPTIONS, METHODS, FeatureSource
 from shapefilter.mesh import MeshError, MeshFile
 from shapefilter.mesh.up import up_name
 from shapefilter.progress import Progress, progress_bar
 from shapefilter.storage.cache import CacheDir
 
 IN_MEMORY = 4096  # rows
-KEY = np.dtype("S32")
 _USE_NOTED_SECONDS = 3600
-
-
-@dataclass(frozen=True, eq=False)
-class Shapes:
-    """The shapes that could be read, in the order of their sources, and those that could not."""
-
-    sources: list[Source]
-    rows: Rows
-    fingerprints: np.ndarray  # (n,) equal where the rows are
-    keys: np.ndarray  # (n,) the start of each `key_of`: equal where the files' contents are
-    moments: np.ndarray  # (n, 6) `surface_moments`, which tell exact copies
-    skipped: list[Skipped]
-    features: FeatureSource
-    up: str
-    work: Work
-    seen: dict[str, dict[bytes, bytes]] = field(default_factory=dict)  # views, by model and shape
-
-    def __len__(self) -> int:
-        return len(self.sources)
-
-    @property
-    def digest(self) -> str:
-        """Of their contents, in this order."""
-        return hashlib.sha256(self.fingerprints.data).hexdigest()
-
-    def take(self, places: np.ndarray) -> "Shapes":
-        """Some of them."""
-        return replace(
-            self,
-            sources=[self.sources[at] for at in places],
-            rows=self.rows.take(places),
-            fingerprints=self.fingerprints[places],
-            keys=self.keys[places],
-            moments=self.moments[places],
-        )
-
-    def joined(self, other: "Shapes") -> "Shapes":
-        """These and then the others, held in memory."""
-        return replace(
-            self,
-            sources=self.sources + other.sources,
-            rows=Rows.of(self.rows.raw() + other.rows.raw()),
-            fingerprints=np.r_[self.fingerprints, other.fingerprints],
-            keys=np.r_[self.keys, other.keys],
-            moments=np.r_[self.moments, other.moments],
-            work=replace(self.work, scheduler=None),  # A cluster need not see examples.
-        )
-
-    def distinct(self) -> "Shapes":
-        """One of each, in an order that their content decides. So the first are a fair sample."""
-        return self.take(np.unique(self.fingerprints, return_index=True)[1])
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -112,9 +61,9 @@ class Describer:
         """How the work gets done."""
         return Work(self.cache_dir, self.workers, self.progress, self.scheduler)
 
-    def transform(self, X: Any) -> Shapes:
+    def transform(self, X: Any, trust_index: bool = False) -> Shapes:
         """Describe candidates. An unreadable one is skipped with a warning, unless `strict`."""
-        shapes = self.describe(X)
+        shapes = self.describe(X, trust_index)
         report_skipped(shapes.skipped, shapes.sources, self.strict)
         return shapes
 
@@ -129,25 +78,35 @@ class Describer:
             raise MeshError(*lost[0])
         return described
 
-    def describe(self, inputs: Any) -> Shapes:
-        """Files, folders, globs and meshes in memory. It only lists those that it skips."""
+    def describe(self, inputs: Any, trust_index: bool = False) -> Shapes:
+        """Files, folders, globs and meshes in memory. It only lists those that it skips.
+
+        With `trust_index`, large, indexed folders are taken as the index last saw them.
+        """
         if self.method not in METHODS:
             raise unknown_choice("method", self.method, METHODS)
-        return self.rows_of(gather(inputs), METHODS[self.method])
+        inputs, features = listed(inputs), METHODS[self.method]
+        if features is DESCRIPTIONS and (kept := Prepared.of(inputs, up_name(self.up), self.work)):
+            return (kept.trusted() if trust_index else None) or kept.checked(self.survey)
+        return self.rows_of(gather(inputs), features)
 
-    def rows_of(self, sources: list[Source], features: FeatureSource) -> Shapes:
+    def rows_of(self, sources: Sequence[Source], features: FeatureSource) -> Shapes:
         """The same by any feature source."""
+        return self.survey(sources, features).shapes()
+
+    def survey(self, sources: Sequence[Source], features: FeatureSource = DESCRIPTIONS) -> "Survey":
+        """A finished one, with the store if that can be used."""
         up = up_name(self.up)
         survey = Survey(sources, features, up, self.work)
         if sources and self.cache_dir is not False:
             with Store.of(self.cache_dir, up) as store:
                 try:
-                    return survey.run(store).shapes()
+                    return survey.run(store)
                 except DamagedIndexError as error:
                     store.start_afresh(error)
                 except UnusableIndexError as error:
                     warnings.warn(f"{error} Going on without it.", stacklevel=1)
-        return survey.run(None).shapes()
+        return survey.run(None)
 
 
 class Survey:
@@ -158,7 +117,7 @@ class Survey:
 
     def __init__(
         self,
-        sources: list[Source],
+        sources: Sequence[Source],
         features: FeatureSource,
         up: str,
         work: Work,
@@ -171,6 +130,7 @@ class Survey:
         """Look up, and then read what is missing."""
         count = len(self.sources)
         self.keys: list[str | None] = [None] * count
+        self._stamps = [NEVER] * count
         self.records: list[Record | None] = [None] * count
         self.hashed: dict[int, Reading] = {}  # the sources that their status did not identify
         self.fresh = np.zeros(count, bool)  # those that were read now
@@ -187,17 +147,23 @@ class Survey:
                 self._writer.close()
         return self
 
-    def shapes(self) -> Shapes:
+    def usable(self) -> list[int]:
+        """The places of the sources that have a row."""
+        return [i for i, record in enumerate(self.records) if record and not record.cause]
+
+    def shapes(self, on_disk: bool = False) -> Shapes:
         """The outcome. A few rows are held in memory, so that no file stays open for them."""
         usable = {i: r for i, r in enumerate(self.records) if r and not r.cause}
         spans = np.array([(self.fresh[i], r.start, r.size) for i, r in usable.items()], np.int64)
-        rows = Rows(self._files, spans.reshape(-1, 3))
+        prints = np.array([record.fingerprint for record in usable.values()], FINGERPRINT)
+        rows = Rows.checked(self._files, spans.reshape(-1, 3), prints)
         return Shapes(
             [self.sources[i] for i in usable],
-            Rows.of(rows.raw()) if len(rows) <= IN_MEMORY else rows,
-            np.array([record.fingerprint for record in usable.values()], FINGERPRINT),
+            Rows.of(rows.raw()) if len(rows) <= IN_MEMORY and not on_disk else rows,
+            prints,
             np.array([self.keys[i] for i in usable], KEY),
             np.frombuffer(b"".join(record.moments for record in usable.values()), MOMENTS),
+            np.array([mark_of(self._stamps[i]) for i in usable], np.int64),
             self.skipped(),
             self.features,
             self.up,
@@ -210,7 +176,7 @@ class Survey:
         return [Skipped(name_of(source), r.cause) for source, r in pairs if r and r.cause]
 
     def _look_up(self, store: Store) -> None:
-        self.keys, self._indexed = store.keys_of(self.sources, self.index)
+        self.keys, self._stamps, self._indexed = store.keys_of(self.sources, self.index)
         unknown = [i for i, key in enumerate(self.keys) if key is None]
         task, work = partial(identify, up=self.up), self.work
         sources = [self.sources[i] for i in unknown]
@@ -218,6 +184,7 @@ class Survey:
             for at, result in map_shapes(task, sources, work.workers, work.scheduler, light=True):
                 if not isinstance(result, Skipped):
                     self.keys[unknown[at]], self.hashed[unknown[at]] = result.key, result
+                    self._stamps[unknown[at]] = result.stamp
                 advance(1)
         self._files[0], found = store.find([key for key in self.keys if key], self._name)
         self.records = [found.get(key or "") for key in self.keys]
@@ -256,7 +223,7 @@ class Survey:
             reading = known._replace(cause=reading.cause)
         row = reading.row or b""
         start = 0 if self.index else self._files[1].append(row)
-        self.keys[i], self.fresh[i] = reading.key, True
+        self.keys[i], self._stamps[i], self.fresh[i] = reading.key, reading.stamp, True
         self.records[i] = Record(
             start, len(row), fingerprint(row), reading.moments, reading.cause, None
         )

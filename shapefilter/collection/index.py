@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from shapefilter.collection.catalogue import select
-from shapefilter.collection.describing import Survey
+from shapefilter.collection.describing import Describer, Survey
+from shapefilter.collection.prepared import LEAST_SHAPES, Prepared
 from shapefilter.collection.skips import report_skipped
 from shapefilter.collection.sources import Skipped, gather, listed, name_of
 from shapefilter.collection.stamps import Disk
@@ -82,7 +83,9 @@ def build_index(
         except DamagedIndexError as error:
             store.start_afresh(error)
             update = _update(store, survey, files, folders)
-        usable = [s for s, r in zip(sources, survey.records, strict=True) if r and not r.cause]
+        usable = [sources[at] for at in survey.usable()]
+        if len(usable) >= LEAST_SHAPES and (prepared := Prepared.of(inputs, up, work)):
+            _prepare(prepared, survey)
         if views:
             unseen = Survey(usable, views, up, work, index=True).run(store).skipped()
             update = replace(update, skipped=update.skipped + unseen)
@@ -105,6 +108,8 @@ def forget(places: Any, cache_dir: CacheDir = None) -> int:
                 for name in names:
                     gone.update(places_in(db, os.fsencode(disk.folder(name))))
             remove(store, gone)
+            for path in store.prepared_files() if gone else ():
+                path.unlink()
             count += len(gone)
     return count
 
@@ -128,6 +133,14 @@ def locked(store: Store) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _prepare(prepared: Prepared, survey: Survey) -> None:
+    from shapefilter.collection.pool import Conditioner, Kernels
+
+    again = Describer.of(prepared.work, up=prepared.up).survey
+    if not prepared.trusted():
+        Conditioner().transform(Kernels().transform(prepared.surveyed(survey, again)))
 
 
 def _spelled(name: str | os.PathLike) -> str:

@@ -99,8 +99,7 @@ class Kernels:
     def transform(self, X: Shapes) -> Pool:
         """Copies of a shape become one row and column of the Gram matrices."""
         groups = [*(f"{function} paths" for function in self.reeb_graphs), *self.whole_shape]
-        distinct = X.distinct()
-        copies = np.searchsorted(distinct.fingerprints, X.fingerprints)
+        distinct, copies = X.distinct(), X.grouping[1]
         dictionary = X.features.dictionary.only(groups)
         if self.vectors is None:
             if self.with_geometry:
@@ -123,4 +122,4 @@ class Conditioner:
         """The same pool with its `Space`."""
         if not X.dictionary.blocks:
             return X
-        return replace(X, space=Space.fit(X.distinct, X.dictionary, self.enabled))
+        return replace(X, space=Space.fit(X.shapes, X.distinct, X.dictionary, self.enabled))

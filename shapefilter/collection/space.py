@@ -12,12 +12,14 @@ from pathlib import Path
 import numpy as np
 from scipy.linalg import eigh
 
+from shapefilter.collection import background, packed
 from shapefilter.collection import conditioning as conditioning_module
 from shapefilter.collection.background import built_in
 from shapefilter.collection.conditioning import Conditioning, general_conditioning
 from shapefilter.collection.describing import Shapes
 from shapefilter.collection.packed import Packed, pack
-from shapefilter.features.dictionary import PATH_KERNELS, WHOLE_SHAPE_SIZES, Dictionary
+from shapefilter.collection.prepared import Prepared
+from shapefilter.features.dictionary import EXPLICIT, PATH_KERNELS, WHOLE_SHAPE_SIZES, Dictionary
 from shapefilter.progress import progress_bar
 from shapefilter.storage.cache import Cache, digest
 from shapefilter.storage.files import file_hash
@@ -44,20 +46,23 @@ class Space:
     vectors: Packed
 
     @classmethod
-    def fit(cls, shapes: Shapes, dictionary: Dictionary, conditioned: bool) -> "Space":
-        """On distinct shapes. joblib keeps the fit of a large pool for later runs."""
-        inputs = {"shapes": shapes, "dictionary": dictionary, "conditioned": conditioned}
+    def fit(
+        cls, shapes: Shapes, distinct: Shapes, dictionary: Dictionary, conditioned: bool
+    ) -> "Space":
+        """The index keeps the usual fit of a large collection. joblib caches other large ones."""
+        inputs = {"shapes": distinct, "dictionary": dictionary, "conditioned": conditioned}
         with one_thread():
-            if len(shapes) < _WORTH_CACHING or shapes.work.cache_dir is False:
-                arrays = _fit("", shapes, dictionary, conditioned)
+            if shapes.prepared and conditioned and dictionary == EXPLICIT:
+                arrays = _brought_up_to_date(shapes.prepared, distinct)
+                shapes.prepared.keep(shapes, _code(), arrays)
+            elif len(distinct) < _WORTH_CACHING or shapes.work.cache_dir is False:
+                arrays = _fit("", distinct, dictionary, conditioned)
             else:
                 from shapefilter.storage.memory import remembered
 
-                key = digest(_code(), shapes.features.id, dictionary, conditioned, shapes.digest)
+                key = digest(_code(), shapes.features.id, dictionary, conditioned, distinct.digest)
                 arrays = remembered(Cache(shapes.work.cache_dir), _fit, key, **inputs)
-            factors = tuple(arrays[f"factor {at}"] for at in range(len(dictionary.blocks)))
-            own = Conditioning(dictionary, arrays["centre"], factors)
-            both = own, general_conditioning(dictionary) if conditioned else own
+            both = _conditionings(arrays, dictionary, conditioned)
             general = np.stack([conditioning.embed(built_in())[1] for conditioning in both], 1)
         vectors = Packed(arrays["vectors"], shapes.work.workers)
         return cls(both, arrays["lengths"], general, arrays["axes"].astype("f4"), vectors)
@@ -78,42 +83,71 @@ def unit(rows: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _code() -> list[str]:
+def _code() -> str:
     """A fit that other code made is not used."""
-    return [file_hash(Path(name)) for name in (__file__, conditioning_module.__file__)]
+    modules = __file__, conditioning_module.__file__, packed.__file__, background.FILE
+    return digest([file_hash(Path(name)) for name in modules])
+
+
+def _conditionings(
+    fit: Arrays, dictionary: Dictionary, conditioned: bool
+) -> tuple[Conditioning, Conditioning]:
+    factors = tuple(fit[f"factor {at}"] for at in range(len(dictionary.blocks)))
+    own = Conditioning(dictionary, fit["centre"], factors)
+    return own, general_conditioning(dictionary) if conditioned else own
+
+
+def _brought_up_to_date(prepared: Prepared, shapes: Shapes) -> Arrays:
+    """While the sample stays the same, so does the fit, and only new shapes need a vector."""
+    known, fit = prepared.fit(_code()) or (None, {})
+    if known is not None and prepared.current:
+        return fit
+    if known is None or not np.array_equal(known[:SAMPLE], shapes.fingerprints[:SAMPLE]):
+        return _fit("", shapes, EXPLICIT, True)
+    places = known.searchsorted(shapes.fingerprints).clip(max=len(known) - 1)
+    new = np.flatnonzero(known[places] != shapes.fingerprints)
+    for name, values in _placed(shapes.take(new), fit, EXPLICIT, True).items():
+        fit[name] = fit[name][places]
+        fit[name][new] = values
+    return fit
 
 
 def _fit(key: str, shapes: Shapes, dictionary: Dictionary, conditioned: bool) -> Arrays:
-    sample, count, work = shapes.rows[:SAMPLE], len(shapes), shapes.work
+    sample, workers = shapes.rows[:SAMPLE], shapes.work.workers
     own = Conditioning.fit(dictionary, sample) if conditioned else Conditioning.none(dictionary)
-    general = general_conditioning(dictionary) if conditioned else own
-    lengths = np.empty((count, 2, len(WHOLE_SHAPE_SIZES)), np.float16)
-    seen = np.empty((len(sample) + len(built_in()), dictionary.widths.sum()), np.float32)
-
-    def embedded(part: slice, rows: np.ndarray) -> np.ndarray:
-        embeddings, found = own.embed(rows)
-        lengths[part] = np.stack([found, general.embed(rows)[1]], 1)[..., len(PATH_KERNELS) :]
-        return embeddings
+    sample = np.r_[sample, built_in()]
+    seen = np.empty((len(sample), dictionary.widths.sum()), np.float32)
 
     def see(part: slice) -> None:
-        seen[part] = embedded(part, sample[part])
+        seen[part] = own.embed(sample[part])[0]
+
+    in_threads(see, _batches(len(sample)), workers)
+    axes = _axes(seen, dictionary.by_feature(dictionary.prior), workers).astype(np.float16)
+    factors = {f"factor {at}": factor for at, factor in enumerate(own.factors)}
+    fit = {"centre": own.centre, **factors, "axes": axes}
+    return fit | _placed(shapes, fit, dictionary, conditioned)
+
+
+def _placed(shapes: Shapes, fit: Arrays, dictionary: Dictionary, conditioned: bool) -> Arrays:
+    """The shapes' lengths and vectors. All batches are equally large, so that they round alike."""
+    own, general = _conditionings(fit, dictionary, conditioned)
+    count, axes, work = len(shapes), fit["axes"].astype(np.float32), shapes.work
+    lengths = np.empty((count, 2, len(WHOLE_SHAPE_SIZES)), np.float16)
+    vectors = np.empty((count, axes.shape[1]), np.int8)
 
     def place(part: slice) -> None:
-        embeddings = seen[part] if part.start < SAMPLE else embedded(part, shapes.rows[part])
-        vectors[part] = pack(unit(embeddings @ axes))
-        advance(part.stop - part.start)
+        rows = shapes.rows[part]
+        size, rows = len(rows), np.resize(rows, (_BATCH, rows.shape[1]))
+        embeddings, found = own.embed(rows)
+        lengths[part] = np.stack([found, general.embed(rows)[1]], 1)[:size, :, len(PATH_KERNELS) :]
+        vectors[part] = pack(unit(embeddings @ axes))[:size]
+        advance(size)
 
     with progress_bar(
         "Conditioning", count, count > SAMPLE and work.progress, quiet=True
     ) as advance:
-        in_threads(see, _batches(len(sample)), work.workers)
-        seen[len(sample) :] = own.embed(built_in())[0]
-        weights = dictionary.by_feature(dictionary.prior)
-        stored = _axes(seen, weights, work.workers).astype(np.float16)
-        axes, vectors = stored.astype(np.float32), np.empty((count, stored.shape[1]), np.int8)
         in_threads(place, _batches(count), work.workers)
-    factors = {f"factor {at}": factor for at, factor in enumerate(own.factors)}
-    return {"centre": own.centre, **factors, "lengths": lengths, "axes": stored, "vectors": vectors}
+    return {"lengths": lengths, "vectors": vectors}
 
 
 def _batches(count: int, size: int = _BATCH) -> list[slice]:

@@ -10,8 +10,10 @@ from functools import cache
 from pathlib import Path
 
 from shapefilter.mesh import MeshFile, companion_files
+from shapefilter.storage.cache import digest
 
 NEVER = ""  # a stamp that matches nothing, so that the file's content decides
+UNCHECKED = 1  # the mark of a name that need not be a file
 _SECOND = 10**9
 _FINE_TICK, _COARSE_TICK = _SECOND // 20, 3 * _SECOND  # FAT counts in two seconds
 
@@ -31,6 +33,22 @@ def stamp_of(file: MeshFile) -> str:
     except OSError:
         return NEVER
     return "\n".join(lines)
+
+
+def mark_of(stamp: str) -> int:
+    """A stamp as one number, which is zero for `NEVER`."""
+    if "\n" in stamp:
+        return int(digest(stamp)[:15], 16)
+    return hash(tuple(map(int, stamp.split()))) if stamp else 0
+
+
+def mark_now(path: str) -> int:
+    """What the mark of a file with no links is at this moment, or -1."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return -1
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
 
 def _settled(path: str | Path) -> str:

@@ -17,16 +17,19 @@ from shapefilter.collection import catalogue
 from shapefilter.collection.catalogue import DATA_NAME, VERSION, indexed_folders, select
 from shapefilter.collection.rows import RowFile, fingerprint
 from shapefilter.collection.sources import Source
-from shapefilter.collection.stamps import Disk
+from shapefilter.collection.stamps import NEVER, Disk
 from shapefilter.collection.workers import DIED
 from shapefilter.errors import ShapefilterError
 from shapefilter.mesh import MeshFile
 from shapefilter.mesh.revisions import REVISION, may_be_misread
 from shapefilter.mesh.up import filed_under
+from shapefilter.storage.atomic import atomic_write
 from shapefilter.storage.cache import CacheDir, cache_folder
 
 FOLDER = "shapefilter-indexes"
 CATALOGUE = "catalogue.sqlite"
+PREPARED = ".prepared"  # the ending of what `prepared.py` writes
+_CHANGES = "changes"
 # Marks the stamps and causes that today's readers made. Other files are hashed or tried again.
 REVISED = f"r{REVISION} "
 _SOURCES_AT_ONCE = 50_000
@@ -90,8 +93,24 @@ class Store:
 
     def own_files(self) -> list[Path]:
         """The catalogue and the rows, and nothing that someone else put beside them."""
-        names = CATALOGUE, f"{CATALOGUE}-journal"
-        return [p for p in self.folder.iterdir() if p.name in names or DATA_NAME.fullmatch(p.name)]
+        names = CATALOGUE, f"{CATALOGUE}-journal", _CHANGES
+        named = (p for p in self.folder.iterdir() if p.name in names or DATA_NAME.fullmatch(p.name))
+        return [*named, *self.prepared_files()]
+
+    def prepared_files(self) -> list[Path]:
+        """One for each large collection."""
+        return list(self.folder.glob("[0-9a-f]" * 32 + PREPARED))
+
+    def changes(self) -> str:
+        """It differs after any change to the index's files."""
+        with suppress(OSError):
+            return (self.folder / _CHANGES).read_bytes().hex()
+        return ""
+
+    def note_change(self) -> None:
+        """Call this within the transaction that makes the change."""
+        with atomic_write(self.folder / _CHANGES, durable=False) as file:
+            file.write(os.urandom(16))
 
     def delete(self) -> None:
         """Delete its files."""
@@ -155,7 +174,8 @@ class Store:
     def open_rows(self, db: sqlite3.Connection) -> RowFile:
         """It stays as it is whatever a writer does afterwards."""
         try:
-            return RowFile(self.data(db)[0].open("rb", buffering=0))
+            path = self.data(db)[0]
+            return RowFile(path.open("rb", buffering=0), path.name)
         except FileNotFoundError:
             return RowFile(io.BytesIO())
 
@@ -168,13 +188,13 @@ class Store:
 
     def keys_of(
         self, sources: Sequence[Source], index: bool
-    ) -> tuple[list[str | None], list[bool]]:
-        """The key of each file that is as it was listed, and whether each belongs in the index.
+    ) -> tuple[list[str | None], list[str], list[bool]]:
+        """The key and stamp of each file that is unchanged, and whether each belongs in the index.
 
         A file does if it is there already, if its folder is, or if `index` is set.
         """
         keys: list[str | None] = [None] * len(sources)
-        wanted, disk = [False] * len(sources), Disk()
+        stamps, wanted, disk = [NEVER] * len(sources), [False] * len(sources), Disk()
         for start in range(0, len(sources), _SOURCES_AT_ONCE):
             files = [
                 (i, source, os.fsencode(disk.place(source.path)))
@@ -191,8 +211,8 @@ class Store:
                 if not stamp.startswith(REVISED) and may_be_misread(file.path):
                     continue
                 if key and indexed == wanted[i] and disk.matches(file, stamp.removeprefix(REVISED)):
-                    keys[i] = key
-        return keys, wanted
+                    keys[i], stamps[i] = key, stamp.removeprefix(REVISED)
+        return keys, stamps, wanted
 
     def find(self, keys: Sequence[str], source: str) -> tuple[RowFile, dict[str, Record]]:
         """The sound records of a feature source, by key, and the file that their rows are in."""

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from shapefilter.collection.describing import KEY, Shapes
+from shapefilter.collection.shapes import KEY, Shapes
 from shapefilter.collection.rows import FINGERPRINT, Rows, fingerprint
 from shapefilter.collection.sources import Source, listed, name_of
 from shapefilter.collection.space import SAMPLE
+from shapefilter.collection.stamps import UNCHECKED
 from shapefilter.collection.whitening import Whitening
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
@@ -102,6 +103,7 @@ class Vectors:
             prints,
             prints.astype(KEY),
             np.empty((len(names), 0)),
+            np.full(len(names), UNCHECKED),
             [],
             DESCRIPTIONS,
             "auto",

@@ -11,7 +11,7 @@ from shapefilter.collection.reading import Reading
 from shapefilter.collection.rows import fingerprint
 from shapefilter.collection.stamps import NEVER
 from shapefilter.collection.store import CATALOGUE, REVISED, Store, UnusableIndexError
-from shapefilter.features.source import METHODS, VIEWS
+from shapefilter.features.source import DESCRIPTIONS, METHODS, VIEWS
 from shapefilter.mesh import may_have_companions
 from shapefilter.mesh.up import AUTO
 from shapefilter.storage.atomic import atomic_write, sweep
@@ -94,6 +94,8 @@ class Writer:
                     stamp = NEVER
                 entry = place, REVISED + stamp, key, indexed
                 db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", entry)
+        if self.source.startswith(DESCRIPTIONS.id) and any(at and kept for at, _, kept in pending):
+            self.store.note_change()
         path.touch()
         with path.open("r+b") as file:
             file.seek(size - sum(map(len, appended.values())))
@@ -104,7 +106,8 @@ class Writer:
 def remove(store: Store, places: Iterable[bytes]) -> None:
     """Take files out of the index, then the rows and folders that have none left."""
     with store.transaction(write=True) as db:
-        db.executemany("DELETE FROM files WHERE path = ?", zip(places))
+        if db.executemany("DELETE FROM files WHERE path = ?", zip(places)).rowcount > 0:
+            store.note_change()
         listed = "SELECT key FROM files WHERE indexed"
         db.execute(f"DELETE FROM rows WHERE used IS NULL AND key NOT IN ({listed})")
         current = [each.stored_as(up) for each in METHODS.values() for up in (AUTO, store.up)]
