@@ -30,7 +30,10 @@ def info(cache_dir: options.CacheDir = None) -> None:
             lines.append(f"Index: {error}")
             continue
         if files:
-            lines.append(f"Index for --up {store.up}: {counted(files, 'mesh file')}, {_size(size)}")
+            size += sum(path.stat().st_size for path in store.prepared_files())
+            lines.append(
+                f"Index for {_axis(store.up)}: {counted(files, 'mesh file')}, {_size(size)}"
+            )
             lines += [f"  {folder}" for folder in folders]
     print(*map(printable, lines or ["Index: none"]), sep="\n")
 
@@ -65,7 +68,7 @@ def clear(
         folder = cache_folder(cache_dir)
         raise ShapefilterError(f"{_amount(left)} in {folder} could not be deleted.")
     for store in Store.all(cache_dir):
-        what = f"the index for --up {store.up}"
+        what = f"the index for {_axis(store.up)}"
         with locked(store):
             try:
                 indexed = bool(store.contents()[0])
@@ -84,6 +87,10 @@ def _kept(cache_dir: Path | None) -> list[int]:
 
     entries, rows = Cache(cache_dir).entries(), cached_rows(cache_dir)
     return [entry.size for entry in entries] + [row[1] for row in rows]
+
+
+def _axis(up: str) -> str:
+    return "--up auto or y" if up == "y" else f"--up {up}"
 
 
 def _prune(cache_dir: Path | None, limit: int) -> list[int]:

@@ -36,6 +36,13 @@ def rank(
     method: options.MethodOption = options.Method.default,
     style: options.FormatOption = options.Format.table,
     report: options.Report = None,
+    trust_index: Annotated[
+        bool,
+        Option(
+            "--trust-index",
+            help="Do not search an indexed folder for new files. Those listed are still checked.",
+        ),
+    ] = False,
     strict: options.Strict = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -68,6 +75,7 @@ def rank(
         method=method.value,
         distinct=distinct,
         intact=intact,
+        trust_index=trust_index,
         strict=strict,
         workers=workers,
         scheduler=scheduler,
@@ -85,6 +93,7 @@ def rank(
         words += [word for path in image or () for word in ("--image", str(path))]
         words += ["--distinct"] * distinct + ["--vision"] * vision
         words += ["--with-geometry"] * with_geometry + ["--intact"] * intact
+        words += ["--trust-index"] * trust_index
         values: dict = {"--top": top, "--threshold": threshold, "--cache-dir": cache_dir}
         values |= {"--text": text, "--model": model, "--vectors": vectors, "--report": report}
         for option, value in values.items():

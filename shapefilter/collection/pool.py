@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from shapefilter.collection.sight import Sight
 
 
-
 @dataclass(frozen=True, eq=False)
 class Pool:
     """All that queries share."""

@@ -15,7 +15,7 @@ import numpy as np
 from shapefilter.collection.catalogue import indexed_folders
 from shapefilter.collection.listing import Listing
 from shapefilter.collection.rows import Rows
-from shapefilter.collection.shapes import Shapes
+from shapefilter.collection.shapes import EACH_SHAPE, Shapes
 from shapefilter.collection.sources import Skipped, Source
 from shapefilter.collection.stamps import Disk, mark_now
 from shapefilter.collection.store import PREPARED, REVISED, Store, UnusableIndexError
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 LEAST_SHAPES = 4097  # A smaller collection is quickly checked, and its fit is in the cache.
 _LAYOUT = 1
 _LISTING = "text", "bounds", "root_of"
-_EACH_SHAPE = "fingerprints", "keys", "moments", "marks"
 
 Arrays = dict[str, np.ndarray]
 
@@ -72,7 +71,7 @@ class Prepared:
         return None
 
     def trusted(self) -> Shapes | None:
-        """The shapes as they were kept, if the index has not changed since. No file is looked at."""
+        """The shapes as they were kept, unless the index has changed. No file is looked at."""
         if self._meta.get("changes") != self._changes or not (shapes := self._kept()):
             return None
         lost = Listing(self.roots, *(self.arrays[f"skipped {name}"] for name in _LISTING))
@@ -137,7 +136,7 @@ class Prepared:
         listing = listing if isinstance(listing, Listing) else Listing.of(self.roots, listing)
         firsts, copies = shapes.grouping
         arrays = {"spans": spans, "firsts": firsts.astype("i4"), "copies": copies.astype("i4")}
-        arrays |= {name: getattr(shapes, name) for name in _EACH_SHAPE}
+        arrays |= {name: getattr(shapes, name) for name in EACH_SHAPE}
         arrays |= {name: getattr(listing, name) for name in _LISTING}
         arrays |= {f"skipped {name}": getattr(self._lost, name) for name in _LISTING}
         arrays |= {f"fit {name}": array for name, array in fit.items()}
@@ -148,6 +147,7 @@ class Prepared:
     def _kept(self) -> Shapes | None:
         if not self._meta or self._meta["rows"] != self._rows.name:
             return None
+        each: dict[str, Any] = {name: self.arrays[name] for name in EACH_SHAPE}
         return Shapes(
             sources=Listing(self.roots, *(self.arrays[name] for name in _LISTING)),
             rows=Rows([self._rows], self.arrays["spans"]),
@@ -156,7 +156,7 @@ class Prepared:
             up=self.up,
             work=self.work,
             prepared=self,
-            **{name: self.arrays[name] for name in _EACH_SHAPE},
+            **each,
         )
 
     def _note(self, survey: "Survey") -> None:

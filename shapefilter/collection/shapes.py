@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from shapefilter.collection.prepared import Prepared
 
 KEY = np.dtype("S32")
-_EACH = "fingerprints", "keys", "moments", "marks"
+EACH_SHAPE = "fingerprints", "keys", "moments", "marks"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class Shapes:
             sources = self.sources.take(places)
         elif sources is None:
             sources = [self.sources[at] for at in places]
-        arrays = {name: getattr(self, name)[places] for name in _EACH}
+        arrays = {name: getattr(self, name)[places] for name in EACH_SHAPE}
         return replace(self, sources=sources, rows=self.rows.take(places), prepared=None, **arrays)
 
     def followed_by(self, other: "Shapes") -> "Shapes":
@@ -65,7 +65,7 @@ class Shapes:
             sources=[*self.sources, *other.sources],
             rows=self.rows.followed_by(other.rows),
             prepared=None,
-            **{name: np.r_[getattr(self, name), getattr(other, name)] for name in _EACH},
+            **{name: np.r_[getattr(self, name), getattr(other, name)] for name in EACH_SHAPE},
         )
 
     def joined(self, other: "Shapes") -> "Shapes":

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from shapefilter.collection.shapes import KEY, Shapes
 from shapefilter.collection.rows import FINGERPRINT, Rows, fingerprint
+from shapefilter.collection.shapes import KEY, Shapes
 from shapefilter.collection.sources import Source, listed, name_of
 from shapefilter.collection.space import SAMPLE
 from shapefilter.collection.stamps import UNCHECKED

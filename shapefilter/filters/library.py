@@ -133,7 +133,9 @@ def sort(
         together = load_filters(filters or None, cache_dir, strict=strict, model=model)
         scorers, up = list(together.filters), together.up_of(up)
     work = Work(cache_dir, workers, progress, scheduler)
-    return label(candidates, scorers, texts, Describer.of(work, up=up or "auto", strict=strict), model)
+    return label(
+        candidates, scorers, texts, Describer.of(work, up=up or "auto", strict=strict), model
+    )
 
 
 def list_filters(*, strict: bool = False) -> list[Summary]:

@@ -31,7 +31,7 @@ BACKGROUND_FACES = 3_000
 
 @dataclass(frozen=True, eq=False)
 class Kept:
-    """A shape with a named up axis turned to Y, centred and scaled, with the description of its original."""
+    """A shape, centred and scaled, and its original's description. A named up axis becomes Y."""
 
     name: str  # of an example's file, without its folder
     vertices: np.ndarray  # (n, 3) float32, or float16 in a background, where it may be empty

@@ -34,8 +34,8 @@ def crowding(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
     for step in strides:
         before, after = grid[: -2 * step].copy(), grid[2 * step :].copy()
         middle = grid[step:-step]
-        for cell in range(len(middle)):
-            middle[cell] += middle[cell] + before[cell] + after[cell]
+        for k in range(len(middle)):
+            middle[k] += middle[k] + before[k] + after[k]
     for i in range(len(weights)):
         for corner in range(8):
             cell, share = _corner(first, shares, strides, i, corner)

@@ -1,4 +1,4 @@
-"""Plates that may be floors or walls: thin, wide and filled, at one end of a shape, and partly bare."""
+"""Plates that may be floors or walls: thin, wide, partly bare, and at one end of a shape."""
 
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ def plates(points: np.ndarray, normals: np.ndarray) -> list[Plate]:
     for axis in np.flatnonzero(
         np.ones(len(points)) @ (normals**2 > _FACING**2) > _LEAST_LEVEL * len(points)
     ):
-        axes = _frame(normals, axis)
+        axes = _frame(normals, int(axis))
         placed = axes @ points.T
         low, high = placed.min(1), placed.max(1)
         length, breadth = (high - low)[1:].tolist()

@@ -1,4 +1,4 @@
-"""Small pieces that float clear of a shape. Parts that nearly touch, as in a soup, are one piece."""
+"""Small pieces that float clear of a shape. Parts that nearly touch are one piece."""
 
 import numpy as np
 

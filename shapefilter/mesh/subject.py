@@ -52,8 +52,8 @@ class _Survey(NamedTuple):
 
     @classmethod
     def of(cls, vertices: np.ndarray, faces: np.ndarray) -> "_Survey":
-        parts = connected_parts(faces, len(vertices))
-        return cls(vertices, faces, *parts, *draw(vertices, faces, _SAMPLES))
+        part, parts = connected_parts(faces, len(vertices))
+        return cls(vertices, faces, part, parts, *draw(vertices, faces, _SAMPLES))
 
     def all_points(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The samples and the vertices, with their areas and their parts."""

@@ -13,6 +13,7 @@ from shapefilter.collection.vectors import Vectors
 from shapefilter.collection.work import Work
 from shapefilter.errors import ShapefilterError
 from shapefilter.ranking.cues import Cues
+from shapefilter.ranking.fresh import without_stale
 from shapefilter.ranking.intact import narrowed
 from shapefilter.ranking.query import Query, check_example_count
 from shapefilter.ranking.result import Ranking, check_cut
@@ -24,7 +25,8 @@ from shapefilter.text import counted
 class Collection:
     """Candidates that have been read and conditioned on, so that each query is quick.
 
-    The arguments mean what `rank`'s do. It holds the shapes as they were when it was made.
+    The arguments mean what `rank`'s do. It holds the shapes that there were when it was made.
+    A query looks only at the files that it returns, and skips those that have changed since.
     """
 
     def __init__(
@@ -35,6 +37,7 @@ class Collection:
         *,
         method: str = "default",
         model: str | os.PathLike | None = None,
+        trust_index: bool = False,
         strict: bool = False,
         workers: int | None = None,
         scheduler: str | None = None,
@@ -42,7 +45,7 @@ class Collection:
     ) -> None:
         work = Work(cache_dir, workers, progress, scheduler)
         self.stages = Stages.of(Describer.of(work, method=method, up=up, strict=strict), model)
-        self.pool = self.stages.pool(self.stages.describe.transform(candidates))
+        self.pool = self.stages.pool(self.stages.describe.transform(candidates, trust_index))
 
     @classmethod
     def of(cls, stages: Stages, shapes: Shapes) -> "Collection":
@@ -112,7 +115,7 @@ class Collection:
             query = Query.of(liked, unliked, cues)
         else:
             query = Query.read(self.stages.describe, like, unlike, cues)
-        return self.answer(query, top, threshold, distinct, intact)
+        return self.answer(query, top, threshold, distinct, intact, recheck=True)
 
     def answer(
         self,
@@ -121,10 +124,14 @@ class Collection:
         threshold: float | None = None,
         distinct: bool = False,
         intact: bool = False,
+        recheck: bool = False,
     ) -> Ranking:
-        """`rank`, for a query that has been read."""
-        ranking = self.stages.rank.answer(self.pool, query).ranking
-        return narrowed(ranking, self.pool.shapes, top, distinct, intact).cut(top, threshold)
+        """`rank`, for a query that has been read. `recheck` leaves out files that have changed."""
+        shapes, needed = self.pool.shapes, None if distinct or intact else top
+        ranking = self.stages.rank.answer(self.pool, query, needed).ranking
+        if recheck:
+            ranking = without_stale(ranking, shapes, needed, self.stages.describe.strict)
+        return narrowed(ranking, shapes, top, distinct, intact).cut(top, threshold)
 
 
 def rank(
@@ -145,6 +152,7 @@ def rank(
     method: str = "default",
     distinct: bool = False,
     intact: bool = False,
+    trust_index: bool = False,
     strict: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -156,6 +164,7 @@ def rank(
     list. An unreadable example raises `MeshError`. An unreadable candidate is listed in the
     ranking's `skipped`, with a warning, or raises under `strict`. `distinct` keeps only the best
     of each group of near-duplicates. `intact` rejects the shapes in which `check` finds a defect.
+    `trust_index` does not search large, indexed folders for new files, and checks only the rows.
 
     `text` and an `image` (a file, a Pillow image or an array; or a list) describe the matches, with
     or without examples. They, and `vision`, let a vision `model` look at the promising shapes.
@@ -166,8 +175,8 @@ def rank(
     describer = Describer.of(work, method=method, up=up, strict=strict)
     query = Query.read(describer, examples, unlike, Cues.read(text, image, vision))  # Fail early.
     stages = Stages.of(describer, model, vectors, with_geometry, query.cues.vision)
-    collection = Collection.of(stages, describer.transform(candidates))
-    return collection.answer(query, top, threshold, distinct, intact)
+    collection = Collection.of(stages, describer.transform(candidates, trust_index))
+    return collection.answer(query, top, threshold, distinct, intact, recheck=trust_index)
 
 
 def _check(

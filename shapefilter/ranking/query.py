@@ -40,7 +40,7 @@ class Query:
         """Copies count once. A shape on both sides is an error."""
         if not len(like) and not cues.stand_alone:
             raise ShapefilterError("Give at least one example, or words or a picture.")
-        for at in np.flatnonzero(np.isin(unlike.fingerprints, like.fingerprints)):
+        for at in np.flatnonzero(np.isin(unlike.fingerprints, like.fingerprints)).tolist():
             name = name_of(unlike.sources[at])
             raise ShapefilterError(f"{name} is an example and a counter-example.")
         like, unlike = like.distinct(), unlike.distinct()

@@ -100,7 +100,9 @@ class Ranker:
         low, high = scores.min(initial=-_ROUNDING), scores.max(initial=0) + _ROUNDING
         scores[verdicts > 0], scores[verdicts < 0] = high, low - _ROUNDING
         limits = low if -1 in verdicts else -np.inf, high if 1 in verdicts else np.inf
-        ranking = Ranking.of(pool.shapes.sources, scores[pool.copies], -_ROUNDING, top, limits=limits)
+        ranking = Ranking.of(
+            pool.shapes.sources, scores[pool.copies], -_ROUNDING, top, limits=limits
+        )
         return Answer(ranking, fit.weights, fit.alpha)
 
 

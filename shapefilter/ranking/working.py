@@ -69,7 +69,7 @@ def census(count: int, singly: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     places = np.union1d(np.arange(min(count, _COUNTED)), singly)
     counts, sampled = np.ones(len(places)), ~np.isin(places, singly)
-    counts[sampled] += (count - len(places)) / max(np.count_nonzero(sampled), 1)
+    counts[sampled] += (count - len(places)) / max(int(sampled.sum()), 1)
     return places, counts
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from shapefilter.jit import compiled, vectorised
 from shapefilter.mesh import Mesh
 from shapefilter.mesh.sample import Samples, sample_surface
-from shapefilter.reeb.patches import may_join, surface_patches
 from shapefilter.mesh.sets import numbered, singletons, unite
+from shapefilter.reeb.patches import may_join, surface_patches
 
 CELLS = 600
 _SIDE = 1 << 20  # grid cells along an axis

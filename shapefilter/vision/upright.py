@@ -47,9 +47,7 @@ def stance(mesh: Mesh, up: str) -> Stance:
     longer, shorter = (other for other in np.argsort(-extents) if other != axis)
     x, y = axes[:, longer], sign * axes[:, axis]
     vertices = samples.frame.apply(mesh.vertices) @ np.array([x, y, np.cross(x, y)]).T
-    return Stance(
-        Mesh(vertices, mesh.faces), y @ given_up > 0.98, extents[axis] < extents[shorter]
-    )
+    return Stance(Mesh(vertices, mesh.faces), y @ given_up > 0.98, extents[axis] < extents[shorter])
 
 
 def guess_up(mesh: Mesh, usually_y: bool) -> str:
