@@ -10,14 +10,16 @@ from dataclasses import dataclass, is_dataclass
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, get_type_hints
-
-from sklearn.pipeline import Pipeline
+from typing import TYPE_CHECKING, Any, get_type_hints
 
 from shapefilter.errors import ShapefilterError, unknown_choice
 from shapefilter.pipeline import jobs
 from shapefilter.pipeline.results import Result
 from shapefilter.pipeline.values import BACKSLASH_HINT, Typed, convert
+from shapefilter.progress import progress_bar
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
 
 MAX_FILE_BYTES = 4 << 20
 SHIPPED = Path(__file__).parent / "shipped"  # A wheel has its copy of `pipelines/` here.
@@ -29,7 +31,7 @@ class Plan:
 
     job: ModuleType
     settings: Any
-    pipeline: Pipeline
+    pipeline: "Pipeline"
 
 
 def run_pipeline(path: str | os.PathLike, overrides: Iterable[str] = ()) -> Result:
@@ -37,12 +39,15 @@ def run_pipeline(path: str | os.PathLike, overrides: Iterable[str] = ()) -> Resu
 
     Relative paths, in the file and in the overrides, start from the working directory.
     """
-    plan = load_pipeline(path, overrides)
+    with progress_bar("Loading libraries", 1, None):  # scikit-learn and torch take seconds.
+        plan = load_pipeline(path, overrides)
     return plan.job.run(plan.settings, plan.pipeline)
 
 
 def load_pipeline(path: str | os.PathLike, overrides: Iterable[str] = ()) -> Plan:
     """Read and check what `run_pipeline` would run."""
+    from sklearn.pipeline import Pipeline
+
     text = pipeline_text(path)
     with _blame(path):
         tables = _parse(text)

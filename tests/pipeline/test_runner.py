@@ -1,5 +1,6 @@
 """The framework, driven through a small job that the tests drop into the jobs package."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -189,3 +190,12 @@ def test_the_installed_files_stand_in_for_a_missing_pipelines_folder(toml, monke
         load_pipeline("toy.toml")
     Path("pipelines/toy.toml").write_text(FILE.replace("count = 3", "count = 9"))
     assert load_pipeline("pipelines/toy.toml").settings.data.count == 9
+
+
+def test_progress_starts_before_the_slow_libraries_load():
+    script = (
+        "import sys; from shapefilter.pipeline import runner\n"
+        "runner.progress_bar = lambda *_: sys.exit(len({'sklearn', 'torch'} & set(sys.modules)))\n"
+        "runner.run_pipeline('absent.toml')"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
