@@ -1,4 +1,4 @@
-"""The tables of a store, and the way from format 1 to them. docs/index.md gives the format."""
+"""The tables of a store, and the way from format 1 to them. docs/formats.md gives the format."""
 
 import re
 import sqlite3
