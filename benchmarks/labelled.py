@@ -35,7 +35,7 @@ class Labelled:
     def read(cls, argument: str) -> "Labelled":
         """From FOLDER or FOLDER:UP, with one folder in it for each class."""
         folder, _, up = argument.partition(":")
-        shapes = Describer(up=up or "y").transform(folder).distinct()
+        shapes = Describer(up=up or "auto").transform(folder).distinct()
         labels = [Path(file.path).relative_to(folder).parts[0] for file in shapes.sources]
         uncached = replace(shapes, work=Work(cache_dir=False, workers=1))  # Pools serve once.
         return cls(Path(folder).name, Path(folder), uncached, np.array(labels), Stages(Describer()))

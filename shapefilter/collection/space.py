@@ -5,7 +5,7 @@ cut to its main components. Then the directions in which near neighbours differ 
 neighbours are mostly of one class. None of this is in the paper.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -71,6 +71,21 @@ class Space:
         """(n, 2, kernels) for some shapes. The path kernels' are many and quick, so not kept."""
         paths = np.stack([each.first_lengths(rows) for each in self.conditionings], 1)
         return np.concatenate([paths, self.lengths[places]], axis=2)
+
+    @property
+    def is_from_a_sample(self) -> bool:
+        """Whether the pool was whitened on only some of its shapes."""
+        return len(self.vectors) > SAMPLE and self.conditionings[0] is not self.conditionings[1]
+
+    def among(self, rows: np.ndarray) -> np.ndarray:
+        """Unit rows whose products are the kernel, at its prior weights, whitened on these alone.
+
+        The centre stays the pool's, since most of these may be what is sought.
+        """
+        own, kernels = self.conditionings[0], self.conditionings[0].dictionary
+        embeddings = replace(Conditioning.fit(kernels, rows), centre=own.centre).embed(rows)[0]
+        embeddings *= np.sqrt(kernels.by_feature(kernels.prior))
+        return embeddings
 
     def vectors_of(self, rows: np.ndarray) -> np.ndarray:
         """Of shapes from outside the pool, given their descriptions."""

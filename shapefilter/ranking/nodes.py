@@ -1,9 +1,12 @@
 """The shapes that a query scores in full."""
 
+from functools import cached_property
+
 import numpy as np
 
 from shapefilter.collection.describing import Shapes
 from shapefilter.collection.pool import Pool, joined
+from shapefilter.collection.space import unit
 from shapefilter.ranking.cues import Probe
 from shapefilter.ranking.query import Query
 from shapefilter.ranking.working import most_promising, shortlisted, worth_a_look
@@ -36,14 +39,29 @@ class Nodes:
         self.judged = working.searchsorted(places)
         self.judged[outside] = len(working) + np.arange(len(outside))
         self.vectors_in_pool = pool.vectors[working]
-        self.vectors = np.r_[self.vectors_in_pool, own]
+        self.rows = pool.distinct.rows[working] if pool.space else np.empty((len(working), 0))
+        self._pool, self._strangers, self._own = pool, strangers, own
         if query.cues.vision:
             self.views = np.r_[pool.sight.views(working), views]
             self.further = pool.sight.usual.whitening.of(self.views)
-            self.vectors = joined(self.vectors, self.further)
         elif pool.given and further is not None:
             self.further = np.r_[pool.given.vectors[working], further]
         self.key = working.tobytes(), strangers.fingerprints.tobytes(), query.cues.vision
+
+    def __len__(self) -> int:
+        return len(self.working) + len(self._strangers)
+
+    @cached_property
+    def vectors(self) -> np.ndarray:
+        """(nodes, d) unit rows, whose products say which nodes are neighbours.
+
+        A large pool's search vectors were fitted on a sample, which may hold few of the query's
+        kin. So there the kernels are whitened again on the working set.
+        """
+        pool, vectors = self._pool, np.r_[self.vectors_in_pool, self._own]
+        if pool.space and not pool.given and pool.space.is_from_a_sample:
+            vectors = pool.space.among(np.r_[self.rows, self._strangers.rows[:]])
+        return unit(vectors if self.views is None else joined(vectors, self.further))
 
     def _look(
         self, pool: Pool, query: Query, strangers: Shapes, own: np.ndarray, places: np.ndarray

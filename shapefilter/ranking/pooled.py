@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from shapefilter.collection.pool import Pool
-from shapefilter.collection.space import unit
 from shapefilter.ranking.chances import Evidence
 from shapefilter.ranking.cues import AS_EXAMPLES, cancelling
 from shapefilter.ranking.nodes import Nodes
@@ -37,9 +36,9 @@ class Weighed(NamedTuple):
 def weigh_pool(pool: Pool, query: Query, svdd: Svdd, spread: bool, working_set: int) -> Weighed:
     """In a large pool, only a sample and a shortlist are scored in full."""
     nodes = Nodes(pool, query, working_set)
-    graph = Spreading(nodes.vectors, ())
-    if spread and len(nodes.vectors):
-        graph = pool.reuse(nodes.key, lambda: Spreading(unit(nodes.vectors)))
+    graph = Spreading(np.empty((len(nodes), 0)), ())
+    if spread and len(nodes):
+        graph = pool.reuse(nodes.key, lambda: Spreading(nodes.vectors))
     count, like, among = len(nodes.working), query.signs > 0, graph.rows(nodes.judged)
     terms, ball, by_cues = np.empty((0, count)), None, None
     if like.any():
@@ -48,10 +47,9 @@ def weigh_pool(pool: Pool, query: Query, svdd: Svdd, spread: bool, working_set: 
         ball = Ball.fit(
             conditionings, query.shapes.rows, query.signs, svdd, among[:, nodes.judged], further
         )
-        rows = pool.distinct.rows[nodes.working] if pool.space else np.empty((count, 0))
         terms = ball.terms(
-            rows,
-            pool.space.lengths_of(nodes.working, rows) if pool.space else None,
+            nodes.rows,
+            pool.space.lengths_of(nodes.working, nodes.rows) if pool.space else None,
             None if nodes.further is None else nodes.further[:count],
         )
         terms[1] = ball.alpha @ among[:, :count]
@@ -109,7 +107,7 @@ def _by_cues(nodes: Nodes, graph: Spreading, spread: np.ndarray, unlike: np.ndar
     weight = _SEED_WEIGHT * graph.diagonal
     ratios = (scores / _level(scores, 1) + weight * gained / _level(gained, 1e-30)) / (1 + weight)
     if len(unlike):
-        kernel = (unit(nodes.vectors[unlike]) @ unit(nodes.vectors).T + spread) / (
+        kernel = (nodes.vectors[unlike] @ nodes.vectors.T + spread) / (
             1 + graph.diagonal
         )
         ratios -= cancelling(kernel[:, unlike], ratios[unlike]) @ kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapefilter.collection.packed import SearchVectors
 
-WORKING_SET = 1024
+WORKING_SET = 768
 _SAMPLE_SHARE = 0.25  # of a working set; the rest is the shortlist
 _COUNTED = 2048  # of the most promising shapes, and as many of a sample, stand for a large pool
 _ROUNDS, _LOOKS_A_ROUND = 4, 64
