@@ -89,7 +89,7 @@ def growth(random: np.random.Generator) -> None:
         ),
     }
     for name, make in makers.items():
-        for count in (50, 200, 800):
+        for count in (100, 200, 400):
             found, milliseconds = grouped([make() for _ in range(count)], random)
             show(name, count, len(found), milliseconds)
 

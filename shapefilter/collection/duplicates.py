@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # These ignore orientation, and jitter moves them least.
 KERNELS = ("outlines", "all-round outlines", "all-round depths")
 # A search ends after so many neighbours in a row with another hull, or with another surface.
-BY_MOMENTS, BY_DESCRIPTION = (3, 3), (16, 24)
+BY_MOMENTS, BY_DESCRIPTION = (3, 3), (16, 48)
 
 _SKETCH = 32  # dimensions
 _SAMPLE = 1024

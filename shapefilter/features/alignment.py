@@ -30,22 +30,22 @@ class Surface:
     """
 
     def __init__(self, mesh: Mesh) -> None:
-        points, self.faces, self.loose = mesh.vertices, mesh.faces, False
+        points, self._faces, self.loose = mesh.vertices, mesh.faces, False
         if isinstance(mesh, Cloud) and len(mesh.points) < _THINNED:
             points, self.loose = mesh.points, True
-            self.faces = np.arange(len(points)).repeat(3).reshape(-1, 3)
+            self._faces = np.arange(len(points)).repeat(3).reshape(-1, 3)
         self.hull = hull_of(points)
         self._vertices = self.hull.frame.apply(points)
-        self.nbytes = 150 * len(self.faces) + 48 * _SAMPLES  # roughly, once it has been compared
+        self.nbytes = 150 * len(self._faces) + 48 * _SAMPLES  # roughly, once it has been compared
 
     @cached_property
     def _samples(self) -> np.ndarray:
-        return self._vertices if self.loose else draw(self._vertices, self.faces, _SAMPLES)[0]
+        return self._vertices if self.loose else draw(self._vertices, self._faces, _SAMPLES)[0]
 
     @cached_property
     def tree(self) -> TriangleTree:
         """Built only for a surface that passes the first tests."""
-        return TriangleTree(self._vertices[self.faces])
+        return TriangleTree(self._vertices[self._faces])
 
     def some(self, count: int) -> np.ndarray:
         """(at most count, 3) points spread by area, and always the same ones."""
@@ -56,7 +56,7 @@ class Surface:
         """(n, 3) all samples, and the middles of triangles, which find details of little area."""
         if self.loose:
             return self._samples
-        a, b, c = self._vertices[self.faces[:: 1 + len(self.faces) // _SAMPLES].T]
+        a, b, c = self._vertices[self._faces[:: 1 + len(self._faces) // _SAMPLES].T]
         return np.r_[self._samples, (a + b + c) / 3]
 
     @cached_property
@@ -65,7 +65,7 @@ class Surface:
         if self.loose:
             centroid, second = self._vertices.mean(0), np.cov(self._vertices.T, bias=True)
         else:
-            _, centroid, second, *_ = integrals(self._vertices, self.faces)
+            _, centroid, second, *_ = integrals(self._vertices, self._faces)
         return np.vstack([np.linalg.eigh(second)[1].T * np.sqrt(second.trace()), centroid])
 
 

@@ -17,8 +17,7 @@ CALM_QUANTILE, NOISE_QUANTILE = 0.3, 0.85
 MOST_GAPS = 0.0018, 0.0045
 MOST_GAPS_OF_POINTS = 0.004, 0.0072  # Jitter takes a point farther from a point than from a plane.
 # Jitter leaves no part of a surface in place, so its noise is at most a multiple of the calm gap.
-# Decimation leaves flat parts where they are, and shows in the ratio of the numbers of faces.
-NOISE_BY_CALM, DECIMATED = 12, 0.6
+NOISE_BY_CALM = 12
 LEAST_GAP = 0.001  # is allowed without any noise
 GAP_SCALE = 0.025  # beyond that, the geometric mean of this and the noise is allowed
 # So many points of a surface may lie farther off. Decimation drops specks and wires, so a share of
@@ -102,9 +101,7 @@ def _misfit(
     calm, noise = np.max([np.quantile(own, [CALM_QUANTILE, NOISE_QUANTILE]) for own in gaps], 0)
     most = np.array(MOST_GAPS_OF_POINTS if fixed.loose and moving.loose else MOST_GAPS)
     noisy = bool(((calm, noise) > tolerance * most + _ROUNDING).any())
-    fewer, more = sorted([len(fixed.faces), len(moving.faces)])
-    if fewer > DECIMATED * more:
-        noise = min(noise, NOISE_BY_CALM * calm)
+    noise = min(noise, NOISE_BY_CALM * calm)
     limit = tolerance * (LEAST_GAP + np.sqrt(GAP_SCALE * noise)) + _ROUNDING
     share = min(STRAYS_BY_NOISE * noise, MOST_STRAYS)
 

@@ -86,9 +86,10 @@ def test_a_faint_letter_a_small_hole_and_fine_teeth_tell_parts_apart():
     assert places([plaque("E", 0.004), plaque("H", 0.004), *plates, gear(96), gear(100)]) == []
 
 
-def test_a_decimated_copy():
+def test_decimated_copies_of_a_round_shape_and_of_one_with_flat_parts():
     fine, coarse = (trimesh.creation.icosphere(n).apply_scale([1, 0.7, 0.4]) for n in (5, 3))
-    assert places([fine, copy_of(as_mesh(coarse), 0)]) == [[0, 1]]
+    discs = [trimesh.creation.cylinder(1, 0.3, sections) for sections in (256, 24)]
+    assert places([fine, copy_of(as_mesh(coarse), 0), *discs]) == [[0, 1], [2, 3]]
 
 
 def test_floors_and_specks_do_not_count(meshes):
@@ -145,7 +146,7 @@ def test_the_comparisons_do_not_grow_with_the_square(monkeypatch, meshes, copies
     monkeypatch.setattr(surfaces, "same_surface", lambda *_: compared.append(1) or copies)
     found = places([copy_of(meshes[4], 1e-5, seed) for seed in range(count)])
     assert found == ([list(range(count))] if copies else [])
-    assert len(compared) == count - 1 if copies else count < len(compared) < 30 * count
+    assert len(compared) == count - 1 if copies else count < len(compared) < 52 * count
 
 
 def test_little_memory_changes_nothing(monkeypatch, meshes):
