@@ -27,7 +27,7 @@ BY_MOMENTS, BY_DESCRIPTION = (3, 3), (16, 48)
 
 _SKETCH = 32  # dimensions
 _SAMPLE = 1024
-_NEIGHBOURS = 64
+_NEIGHBOURS = 128
 _SLACK = 1.0  # the tree may take a neighbour twice as far as the true one, which prunes it early
 
 
