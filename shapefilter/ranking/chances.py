@@ -25,6 +25,9 @@ _STRAYS = 0.08  # Shapes below an edge count in this share of the pool, so a str
 _LEAST_KEPT, _FREE_EXAMPLES = 0.55, 5
 _NARROW, _WIDE = 0.04, 0.1  # the blur of the candidates' ratios, and of the examples'
 _FITNESS_STEP = 20
+# A pool with more shapes than the second above the first ratio counts as a sample of itself with
+# just so many. Otherwise the clues would speak against any class larger than those of the fit.
+_NEAR, _USUALLY_NEAR = 0.7, 30
 _KNOTS = np.linspace(-4, 4, 8001)  # Between these ratios, chances are interpolated.
 
 
@@ -78,9 +81,10 @@ class Evidence:
             "counter-examples below": np.log(1 - _share_above(self.counter)),
             "background above": np.log(_above(_density(self.background)) + 2),
         }
-        few, count = 1 / max(self.examples, 1), self.counts.sum()
-        density = _density(self.ratios, self.counts)
-        weighted = _density(self.ratios, self.counts * self.general)
+        counts = self.counts / max(self.counts @ (self.ratios > _NEAR) / _USUALLY_NEAR, 1)
+        few, count = 1 / max(self.examples, 1), counts.sum()
+        density = _density(self.ratios, counts)
+        weighted = _density(self.ratios, counts * self.general)
         above = _above(density)
         below = np.maximum(count - above, 0) / (1 + _STRAYS * count)
         general = _above(weighted) / (above + 1)
@@ -101,9 +105,9 @@ class Evidence:
             "general above, squared": general**2,
         }
         if not self.examples:
-            total = self.counts @ self.general
+            total = counts @ self.general
             beneath = (total - _above(weighted)) / (np.maximum(count - above, 0) + 1)
-            fitting = self.counts @ logistic(_FITNESS_STEP * self.general)
+            fitting = counts @ logistic(_FITNESS_STEP * self.general)
             of_the_pool |= {
                 "general at the edge": weighted / (density + 0.2),
                 "general at the edge, squared": (weighted / (density + 0.2)) ** 2,
