@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from shapefilter.collection.describing import Describer
 from shapefilter.collection.sources import Held, Skipped, Source, content_key, name_of
 from shapefilter.collection.work import Work
 from shapefilter.collection.workers import map_shapes
@@ -44,6 +45,7 @@ class _Card:
     why: Explanation | None = None
     portrait: Any = None
     problem: str = ""
+    defects: list[dict[str, Any]] = field(default_factory=list)
     heading: str = ""  # of the run of cards that it starts
 
     @property
@@ -88,7 +90,10 @@ def write_report(
     check_report_path(path)
     from shapefilter.report.portraits import packed, short_names
 
-    order = np.argsort(-ranking.all_scores, kind="stable")
+    places = np.full(len(ranking.sources), len(ranking))
+    if ranking.checks:  # Defective shapes all score 0, and only the rows know their order.
+        places[ranking.order] = np.arange(len(ranking))
+    order = np.lexsort((places, -ranking.all_scores))
     scores = ranking.all_scores[order]
     examples = [
         _Card(source, place < EXAMPLES_DRAWN, mark)
@@ -97,7 +102,9 @@ def write_report(
     ]
     candidates = _candidates(ranking, order)
     cards = examples + candidates
-    _draw([card for card in cards if card.drawn], ranking.up, Work(cache_dir, workers, progress))
+    drawn, work = [card for card in cards if card.drawn], Work(cache_dir, workers, progress)
+    _draw(drawn, ranking.up, work)
+    _check([card for card in drawn if card.portrait], ranking, order, work)
 
     low, high = (scores[-1], scores[0]) if len(scores) else (0, 1)
     digits = max(3, 2 - int(np.floor(np.log10(high - low or 1))))
@@ -206,6 +213,21 @@ def _draw(cards: list[_Card], up: str, work: Work) -> None:
                 advance(1)
 
 
+def _check(cards: list[_Card], ranking: Ranking, order: np.ndarray, work: Work) -> None:
+    """Give each card its defects. Where the ranking has rejected it for some, they are those."""
+    from shapefilter.report.defects import defects_of, shown
+
+    for card in cards:
+        if card.rank is not None:
+            card.defects = shown(ranking.checks.get(order[card.rank]))
+    cards = [card for card in cards if not card.defects]
+    matching = [card.score is not None and card.score >= ranking.threshold for card in cards]
+    sources, describer = [card.source for card in cards], Describer.of(work, up=ranking.up)
+    found = defects_of(sources, matching, ranking.examples, describer)
+    for card, defects in zip(cards, found, strict=True):
+        card.defects = defects
+
+
 def _facts(card: _Card, good: Sequence[str], bad: Sequence[str]) -> dict[str, Any]:
     """What ranking.js knows of a card."""
     path = as_argument(card.name)
@@ -218,6 +240,7 @@ def _facts(card: _Card, good: Sequence[str], bad: Sequence[str]) -> dict[str, An
         "nearest": card.why and card.why.nearest,
         "kernels": card.why and [(k, round(v, 5)) for k, v in card.why.contributions.items()],
         "faces": card.portrait and card.portrait.faces,
+        "defects": card.defects,
         "problem": printable(card.problem),
         "words": words if card.is_file else None,
     }

@@ -10,16 +10,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapefilter.collection.sources import Source, mesh_of
+from shapefilter.collection.sources import Source, mesh_of, object_of, standing
 from shapefilter.drawing.render import thumbnail
 from shapefilter.drawing.view import View
 from shapefilter.features.dictionary import ALGORITHM
+from shapefilter.mesh import Mesh
 from shapefilter.mesh.coarsen import coarsen
+from shapefilter.mesh.subject import Subject, some_faces, subject_of
 from shapefilter.reeb.export import to_networkx
 from shapefilter.reeb.graphs import analyse
 from shapefilter.threads import one_thread
 
-VERSION = (ALGORITHM, 1)  # in cache keys: raise the number when portraits change
+VERSION = (ALGORITHM, 2)  # in cache keys: raise the number when portraits change
 MODEL_RADIUS = 2000  # a model's coordinates are whole numbers, within this distance of zero
 DETAILED_FACES = 12_000
 THUMBNAIL_SIZE = 256
@@ -47,13 +49,18 @@ class Portrait(NamedTuple):
 
 
 def portrait(source: Source, up: str, max_faces: int) -> Portrait:
-    """Read a shape and draw it. The model's x runs right, y down and z away from the viewer."""
-    mesh = mesh_of(source)
+    """Read a shape and draw it. The model's x runs right, y down and z away from the viewer.
+
+    The model is framed on the object. Its last faces are the floor and the specks, if any.
+    """
+    whole = mesh_of(source)
     with one_thread():
+        subject = subject_of(whole, up)
+        mesh, upright = subject.mesh, standing(source, subject.mesh, up)
         graphs = to_networkx(analyse(mesh, up))
-        small = coarsen(mesh, max_faces)
-        view = View.of(mesh, up=up, elevation=0)
-        picture = thumbnail(mesh, THUMBNAIL_SIZE, up)
+        small, own_faces = _coarsened(whole, subject, max_faces)
+        view = View.of(mesh, up=upright, elevation=0)
+        picture = thumbnail(mesh, THUMBNAIL_SIZE, upright)
     centre = np.array([view.size / 2, view.size / 2, 0])
     scale = MODEL_RADIUS / np.linalg.norm(view.project(mesh.vertices) - centre, axis=1).max()
 
@@ -68,6 +75,8 @@ def portrait(source: Source, up: str, max_faces: int) -> Portrait:
         "radius": MODEL_RADIUS,
         "steps": np.diff(placed(small.vertices[used]).T, prepend=0).tolist(),
         "cornerSteps": np.diff(numbers[small.faces].ravel(), prepend=0).tolist(),
+        "ownFaces": own_faces,
+        "placing": (scale * np.c_[view.matrix, view.offset - centre]).tolist(),  # from the file
         "graphs": {
             name: {
                 "points": placed([[n[axis] for axis in "xyz"] for n in g.nodes.values()]).tolist(),
@@ -77,12 +86,24 @@ def portrait(source: Source, up: str, max_faces: int) -> Portrait:
             for name, g in graphs.items()
         },
     }
-    return Portrait(picture, packed(model), len(mesh.faces))
+    return Portrait(picture, packed(model), len(whole.faces))
+
+
+def _coarsened(whole: Mesh, subject: Subject, max_faces: int) -> tuple[Mesh, int]:
+    """The object and then the rest, and the number of the object's faces."""
+    if subject.mesh is whole:
+        small = coarsen(whole, max_faces)
+        return small, len(small.faces)
+    rest = coarsen(some_faces(whole, subject.floor | (subject.speck > 0)), max_faces // 4)
+    own = coarsen(subject.mesh, max_faces - len(rest.faces))
+    faces = np.r_[own.faces, rest.faces + len(own.vertices)]
+    return Mesh(np.r_[own.vertices, rest.vertices], faces), len(own.faces)
 
 
 def thumbnail_of(source: Source, size: int, up: str) -> bytes:
-    """Read a shape and draw only its thumbnail."""
-    return thumbnail(mesh_of(source), size, up)
+    """Read a shape and draw only its object's thumbnail."""
+    mesh = object_of(source, up)
+    return thumbnail(mesh, size, standing(source, mesh, up))
 
 
 def packed(value: Any) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from shapefilter.collection.describing import Shapes
+from shapefilter.collection.sources import Source
 from shapefilter.ranking.cues import NO_CUES, Cues
 from shapefilter.ranking.query import MAX_EXAMPLES, Query
 from shapefilter.ranking.result import Ranking
@@ -15,6 +16,7 @@ from shapefilter.report.app.queries import Judgement, Mark
 from shapefilter.report.app.shelf import Shelf
 
 DONE_SHARE = 0.04  # for "under 5%": late in a review, the estimate runs about a quarter low
+_COMPARED = 8  # examples; a close-up waits until each has been checked
 _FEW_EXAMPLES = 5  # So few are no more typical for having been taken from the top.
 
 
@@ -92,6 +94,12 @@ class Review:
             return None
         why = explainer(shelf.copies(shape)[0])
         return self.query.fingerprints[why.nearest].decode(), why.contributions
+
+    def examples_for(self, shape: str) -> list[Source]:
+        """The first few matches, to compare a probable one's parts with. None for other shapes."""
+        if self.snapshot.shelf.places.get(shape, -1) not in self.probable:
+            return []
+        return self._shapes(self.marked("good")[-_COMPARED:]).sources
 
     @cached_property
     def scores(self) -> np.ndarray:

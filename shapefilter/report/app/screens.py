@@ -2,11 +2,13 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, Literal
 
 import numpy as np
 
+from shapefilter.collection.sources import Source
 from shapefilter.collection.workers import cause_of
 from shapefilter.mesh import MeshError
 from shapefilter.report import portraits
@@ -14,6 +16,7 @@ from shapefilter.report.app.browser import Browser
 from shapefilter.report.app.pile import Snapshot
 from shapefilter.report.app.queries import Mark
 from shapefilter.report.app.review import Review
+from shapefilter.report.defects import Shown, defects_of
 from shapefilter.storage.cache import Cache, digest
 from shapefilter.text import printable
 
@@ -97,6 +100,12 @@ def query_picture(browser: Browser, query: int, number: int) -> bytes:
     return file.getvalue()
 
 
+def defects(browser: Browser, shape: str, query: int | None = None) -> Shown:
+    """Those that need no example, for a card."""
+    file, *_ = browser.files_of(shape, query).values()
+    return _defects(browser, file, [])
+
+
 def close_up(browser: Browser, shape: str, query: int | None = None) -> Facts:
     """What detail.js shows."""
     file, *_ = browser.files_of(shape, query).values()
@@ -106,13 +115,20 @@ def close_up(browser: Browser, shape: str, query: int | None = None) -> Facts:
         return {"problem": printable(cause_of(error))}
     review = None if query is None else browser.looking.shown(query, browser.review(query)).review
     why = review.why(shape) if review else None
+    like = review.examples_for(shape) if review else []
     return {
         "model": drawn.model,
+        "defects": _defects(browser, file, like),
         "faces": drawn.faces,
         "why": why
         and review
         and {"nearest": _card(review.snapshot, review, why[0]), "kernels": list(why[1].items())},
     }
+
+
+def _defects(browser: Browser, file: Source, like: Sequence[Source]) -> Shown:
+    describer = replace(browser.pile.describer.here(), workers=1, progress=False)
+    return defects_of([file], [True], like, describer)[0]
 
 
 def _tally(review: Review) -> Facts:

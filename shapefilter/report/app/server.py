@@ -104,6 +104,7 @@ def _routes(browser: Browser) -> list[Route]:
         screens.skipped,
         screens.picture,
         screens.query_picture,
+        screens.defects,
         screens.close_up,
     )
     actions: list[Callable] = [browser.start, browser.judge, browser.undo, browser.rename]

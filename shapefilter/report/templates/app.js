@@ -226,7 +226,20 @@ function showMarks() {
   for (const button of $("for-screen").querySelectorAll("button")) button.disabled = !seen.length;
 }
 
-const grid = new Grid({ make, update, onmove: refresh, ondrawn: showMarks });
+// Once the pictures are there, the cards on screen are checked for defects, one at a time.
+let checking = false;
+async function checkCards() {
+  if (checking || grid.loading || changing || opened) return;
+  const item = grid.onScreen().find(({ card, cover }) => !cover && !card.dataset.checked);
+  if (!item) return;
+  checking = true;
+  const defects = await ask(address("defects", { shape: item.id, query: route.query })).catch(() => []);
+  setText(item.card.querySelector(".defects"), defectWords(defects));
+  [item.card.dataset.checked, checking] = [true, false];
+  checkCards();
+}
+
+const grid = new Grid({ make, update, onmove: refresh, ondrawn: () => (showMarks(), checkCards()) });
 
 // Judging
 

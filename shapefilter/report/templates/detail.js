@@ -5,6 +5,7 @@ const KERNELS_SHOWN = 8;
 const $ = (id) => document.getElementById(id);
 const count = (number) => number.toLocaleString("en");
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const defectWords = (defects) => defects.map(({ words }) => words).join(", ");
 
 // Shows `mark` on a card or on the dialog.
 function pressTick(holder, mark) {
@@ -40,29 +41,32 @@ class Detail {
     $("function").onchange = () => this.showGraph();
   }
 
-  // `load` promises the packed `model`, the whole mesh's `faces` and maybe `why`, or a `problem`.
+  // `load` promises the packed `model`, the whole mesh's `faces`, its `defects` and maybe `why`,
+  // or else a `problem`.
   async show({ title, name, facts, load }) {
     const showing = (this.showing = {});
     $("detail-title").textContent = title;
     $("detail-name").textContent = name;
     $("detail-facts").textContent = facts.join(" · ");
     $("hint").textContent = "Drawing…";
+    $("detail-defects").textContent = "";
     $("why").hidden = true;
     this.viewer.show(null);
     if (!this.dialog.open) {
       if (!history.state?.detail) history.pushState({ detail: true }, "");
       this.dialog.showModal();
     }
-    const { model: text, faces, why, problem } = await load();
+    const { model: text, faces, defects = [], why, problem } = await load();
     const model = text ? await unpack(text) : null;
     if (this.showing !== showing) return;
     if (model) $("detail-facts").textContent = [...facts, `${count(faces)} faces`].join(" · ");
+    if (defects.length) $("detail-defects").textContent = `It has ${defectWords(defects)}.`;
     if (why) this.explain(why);
     const simplified = model && model.cornerSteps.length < 3 * faces;
     $("hint").textContent = model
       ? `${simplified ? "Simplified preview. " : ""}Drag to turn, scroll to zoom.`
       : `Not drawn: ${problem}`;
-    this.viewer.show(model);
+    this.viewer.show(model, defects.flatMap(({ spots }) => spots));
     this.showGraph();
   }
 

@@ -168,7 +168,7 @@ const detail = new Detail(data.colours, (by) => {
 
 function open(shape, from = shape) {
   [opened, stepsFrom] = [shape, from];
-  const { name, rank, faces, problem, kernels, card } = shape;
+  const { name, rank, faces, defects, problem, kernels, card } = shape;
   let [title, facts] = [shape.mark === "good" ? "Example" : "Counter-example", []];
   if (rank !== null) {
     title = `${count(rank + 1)} of ${count(scores.length)}`;
@@ -182,7 +182,7 @@ function open(shape, from = shape) {
     open: () => example.card && open(example, shape),
   };
   $("detail").querySelector(".ticks").hidden = !card.querySelector(".ticks");
-  detail.show({ title, name, facts, load: () => ({ model: card.dataset.model, faces, why, problem }) });
+  detail.show({ title, name, facts, load: () => ({ model: card.dataset.model, faces, defects, why, problem }) });
   showTicks();
 }
 

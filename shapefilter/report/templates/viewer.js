@@ -1,6 +1,9 @@
 // A shape to turn, with a graph over it. It is rasterised here, so that it needs no WebGL.
 
 const CLAY = [0.64, 0.74, 0.87].map((share) => 255 * share);
+const STRAY = [240, 176, 140]; // of a floor and specks
+const RING = "#e0281e";
+const LEAST_RING = 9; // pixels
 const CREASE_COSINE = 0.65;
 const MAX_NEIGHBOURS = 24;
 
@@ -60,7 +63,7 @@ function crossing(x0, y0, x1, y1, y) {
 }
 
 // The camera's rows point right, down and away. `seen` holds the points in pixels.
-function rasterise(image, seen, { corners, normals }, [right, down, away], reach) {
+function rasterise(image, seen, { corners, normals, ownFaces }, [right, down, away], reach) {
   const { width, height, data } = image;
   const depths = new Float32Array(width * height).fill(Infinity);
   for (let at = 0; at < corners.length; at += 3) {
@@ -69,6 +72,7 @@ function rasterise(image, seen, { corners, normals }, [right, down, away], reach
     const [cx, cy, cz] = seen[corners[at + 2]];
     const area = (bx - ax) * (cy - ay) - (cx - ax) * (by - ay);
     if (!area) continue;
+    const [red, green, blue] = at < 3 * ownFaces ? CLAY : STRAY;
     const side = area > 0 ? -1 : 1;
     const light = (n) => lit(side * dot(right, n), side * dot(down, n), side * dot(away, n));
     const la = light(normals[at]), lb = light(normals[at + 1]), lc = light(normals[at + 2]);
@@ -86,14 +90,19 @@ function rasterise(image, seen, { corners, normals }, [right, down, away], reach
         const pixel = y * width + x, z = az + u * (bz - az) + v * (cz - az);
         if (z >= depths[pixel]) continue;
         depths[pixel] = z;
-        const shade = (la + u * (lb - la) + v * (lc - la)) * (1 - (0.16 * z) / reach);
-        data[4 * pixel] = shade * CLAY[0];
-        data[4 * pixel + 1] = shade * CLAY[1];
-        data[4 * pixel + 2] = shade * CLAY[2];
+        const shade = (la + u * (lb - la) + v * (lc - la)) * (1 - 0.16 * Math.max(-1, Math.min(2, z / reach)));
+        data[4 * pixel] = shade * red;
+        data[4 * pixel + 1] = shade * green;
+        data[4 * pixel + 2] = shade * blue;
         data[4 * pixel + 3] = 255;
       }
     }
   }
+}
+
+function stroke(pen, colour, width) {
+  Object.assign(pen, { strokeStyle: colour, lineWidth: width });
+  pen.stroke();
 }
 
 class Viewer {
@@ -118,19 +127,22 @@ class Viewer {
     };
     canvas.onwheel = (event) => {
       event.preventDefault();
-      this.zoom = Math.max(0.5, Math.min(5, this.zoom * Math.exp(-event.deltaY / 600)));
+      this.zoom = Math.max(0.2, Math.min(5, this.zoom * Math.exp(-event.deltaY / 600)));
       this.redraw();
     };
     new ResizeObserver(() => this.redraw()).observe(canvas);
   }
 
   // Starts from the thumbnail's point of view. A null model clears the picture.
-  show(model) {
+  // Each of the `spots` is ringed. It is a centre and a radius, in the file's units.
+  show(model, spots = []) {
     if (model) {
       const [xs, ys, zs] = model.steps.map(runningSums);
       const points = xs.map((x, at) => [x, ys[at], zs[at]]);
       const corners = runningSums(model.cornerSteps);
-      model = { ...model, points, corners, normals: cornerNormals(points, corners) };
+      const scale = Math.hypot(...model.placing[0].slice(0, 3));
+      const rings = spots.map((spot) => [model.placing.map((row) => dot(row, spot) + row[3]), scale * spot[3]]);
+      model = { ...model, points, corners, rings, normals: cornerNormals(points, corners) };
     }
     Object.assign(this, { model, yaw: 0, pitch: 0.35, zoom: 1 });
     this.redraw();
@@ -168,26 +180,29 @@ class Viewer {
     pen.drawImage(buffer, 0, 0, width, height);
     const graph = model.graphs[this.graph];
     if (graph) this.drawGraph(pen, graph, graph.points.map((point) => project(point, 1)));
+    for (const [centre, radius] of model.rings) {
+      const [x, y] = project(centre, 1);
+      pen.beginPath();
+      pen.arc(x, y, Math.max(LEAST_RING, (radius * reach) / model.radius + 3), 0, 2 * Math.PI);
+      stroke(pen, "#ffffffb0", 5);
+      stroke(pen, RING, 2.5);
+    }
   }
 
   drawGraph(pen, { edges, kinds }, seen) {
-    const stroke = (colour, width) => {
-      Object.assign(pen, { strokeStyle: colour, lineWidth: width });
-      pen.stroke();
-    };
     pen.beginPath();
     for (const [from, to] of edges) {
       pen.moveTo(seen[from][0], seen[from][1]);
       pen.lineTo(seen[to][0], seen[to][1]);
     }
-    stroke("#ffffffb0", 4.5);
-    stroke("#1a1e26", 2);
+    stroke(pen, "#ffffffb0", 4.5);
+    stroke(pen, "#1a1e26", 2);
     for (const node of [...seen.keys()].sort((a, b) => seen[b][2] - seen[a][2])) {
       pen.beginPath();
       pen.arc(seen[node][0], seen[node][1], kinds[node] === "regular" ? 4 : 6.5, 0, 2 * Math.PI);
       pen.fillStyle = this.colours[kinds[node]];
       pen.fill();
-      stroke("#1a1e26", 1.5);
+      stroke(pen, "#1a1e26", 1.5);
     }
   }
 }
