@@ -74,12 +74,12 @@ def builds(meshes: list) -> list:
     return [f.build for f in findings_of(Describer(workers=1).rows_of(gather(meshes), FINDINGS))]
 
 
-def by_class(folders: list[str], count: int, seed: int, fit: bool) -> None:
-    rows, named, wrongly, cues = [], Counter(), Counter(), []
+def by_class(folders: list[str], examples: int, count: int, seed: int, fit: bool) -> None:
+    rows, named, wrongly, cues = [], Counter(), Counter(), {"missing": [], "extra": []}
     for folder in folders:
         random = np.random.default_rng(seed)
         paths = random.permutation([file.path for file in find_meshes(folder)]).tolist()
-        like, rest = paths[:EXAMPLES], paths[EXAMPLES:][:count]
+        like, rest = paths[:examples], paths[max(examples, EXAMPLES) :][:count]
         made = [variants(load_shape(path), random) for path in rest]
         kinds = ["intact", *SEEN_AS]
         every = shapefilter.check([each[kind] for each in made for kind in kinds], like, workers=1)
@@ -94,16 +94,18 @@ def by_class(folders: list[str], count: int, seed: int, fit: bool) -> None:
         wrongly["any"] += sum(not row.intact for row in checks["intact"])
         if fit:
             anatomy = Anatomy(builds(like))
-            pairs = builds([each[kind] for each in made for kind in ("intact", "missing")])
-            cues += [anatomy.evidence(build)[0].cues for build in pairs]
+            for side, kind in enumerate(cues):
+                pairs = builds([each[which] for each in made for which in ("intact", kind)])
+                cues[kind] += [anatomy.evidence(build)[side].cues for build in pairs]
     rows.append(["Mean AUC", *np.mean([row[1:] for row in rows], axis=0).tolist()])
     for title, counts in ("Damaged, and called so", named), ("Intact, but called so", wrongly):
         rows.append([title, *(counts[kind] / named["all"] for kind in SEEN_AS)])
     print(Table("Intact against damaged remeshes", ["class", *SEEN_AS], rows))
     print(f"{wrongly['any']} of {named['all']} intact remeshes were given some defect.\n")
-    if fit:
-        model = LogisticRegression(C=10).fit(cues, np.arange(len(cues)) % 2)
-        print("Weights for defects/parts.py:", model.coef_[0].round(1), "\n")
+    for kind, pairs in cues.items() if fit else ():
+        weights = LogisticRegression(C=1000).fit(pairs, np.arange(len(pairs)) % 2).coef_[0]
+        limit = np.quantile(pairs[::2] @ weights, 0.97)
+        print(f"For defects/grading.py, {kind}: {weights.round(1)}, {limit:.1f}")
 
 
 def broken_chairs(folder: str, seed: int) -> None:
@@ -136,6 +138,7 @@ def clean(folder: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--classes", nargs="+")
+    parser.add_argument("--examples", type=int, default=EXAMPLES)
     parser.add_argument("--count", type=int, default=10, help="shapes to damage in each class")
     parser.add_argument("--fit", action="store_true", help="also fit the weights for parts")
     parser.add_argument("--generated")
@@ -143,7 +146,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     if given.classes:
-        by_class(given.classes, given.count, given.seed, given.fit)
+        by_class(given.classes, given.examples, given.count, given.seed, given.fit)
     if given.generated:
         broken_chairs(given.generated, given.seed)
     for each in given.clean:

@@ -21,23 +21,30 @@ _AT_ONCE = 1024  # shapes' findings in memory
 
 
 class Checker:
-    """Holds shapes to the standard of some examples, or of none. Each must be readable."""
+    """Holds shapes to the standard of some examples, or of none.
 
-    def __init__(self, describer: Describer, like: Sequence[Source] = ()) -> None:
-        self.describer = describer
+    An unreadable example is an error, unless it is `lenient`.
+    """
+
+    def __init__(
+        self, describer: Describer, like: Sequence[Source] = (), *, lenient: bool = False
+    ) -> None:
+        self._describer = describer
         examples = describer.here().rows_of(list(like), FINDINGS)
-        if lost := without_twins(examples.skipped, examples.sources, strict=True):
+        if not lenient and (lost := without_twins(examples.skipped, examples.sources, strict=True)):
             raise MeshError(*lost[0])
-        with one_thread():
-            self.standard = Standard(list(findings_of(examples.distinct())))
+        self._standard = Standard(list(findings_of(examples.distinct())))
 
-    def check(self, sources: Sequence[Source]) -> Checks:
-        """It only lists those that it skips."""
-        shapes, rows = self.describer.rows_of(list(sources), FINDINGS), []
-        bar = progress_bar("Grading shapes", len(shapes), self.describer.progress, quiet=True)
+    def check(self, sources: Sequence[Source], parts: Sequence[bool] | None = None) -> Checks:
+        """It only lists those that it skips. `parts` may say whose parts to compare."""
+        shapes, rows = self._describer.rows_of(list(sources), FINDINGS), []
+        wanted = dict(zip(map(id, sources), parts or (), strict=False))
+        bar = progress_bar("Grading shapes", len(shapes), self._describer.progress, quiet=True)
         with bar as advance, one_thread():
             for source, found in zip(shapes.sources, findings_of(shapes), strict=True):
-                rows.append(Check(source, self.standard.grades(found)))
+                rows.append(
+                    Check(source, self._standard.grades(found, wanted.get(id(source), True)))
+                )
                 advance(1)
         return Checks(rows, shapes.skipped)
 

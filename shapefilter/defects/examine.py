@@ -8,7 +8,7 @@ from shapefilter.defects.findings import Amount, Findings
 from shapefilter.defects.holes import holes
 from shapefilter.defects.pieces import islands, pieces_apart, specks
 from shapefilter.defects.texture import texture
-from shapefilter.mesh import Cloud, Mesh
+from shapefilter.mesh import Mesh
 from shapefilter.mesh.subject import subject_of
 
 
@@ -17,7 +17,7 @@ def examine(mesh: Mesh, up: str) -> Findings:
     subject, whole = subject_of(mesh, up), Fabric.of(mesh)
     floor = float(whole.areas @ subject.floor / whole.areas.sum())
     loose, build = specks(whole, subject), build_of(subject.mesh, up)
-    if isinstance(mesh, Cloud):  # Its skin's seams and facets say nothing about the points.
+    if len(mesh.vertices) == mesh.faces.size:  # A cloud's skin, whose seams and facets mean nothing
         return Findings(floor, loose, Amount(), Amount(), 0.0, 0.0, build)
     fabric = whole if subject.mesh is mesh else Fabric.of(subject.mesh)
     used, grounded = np.zeros((2, len(mesh.vertices)), bool)

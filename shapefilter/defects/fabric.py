@@ -13,6 +13,7 @@ from shapefilter.mesh.sets import connected_parts
 _PIXELS = 128
 _SLACK = 2.0  # pixels behind the nearest surface, within which a point is seen
 FINE = 0.06  # of the length; faces with shorter sides make a texture, and longer ones a form
+_LEAFY = 0.2  # With this share of its sides open, a mesh is foliage and not a skin.
 _EVEN = 2.2  # the long sides of its large faces over those of its small ones, at most
 
 
@@ -96,7 +97,7 @@ class Fabric:
         Such a mesh is meant to be one closed skin. An artist's need not be.
         """
         small, large = self.grain
-        return large < min(FINE, _EVEN * small)
+        return large < min(FINE, _EVEN * small) and len(self.edges[0]) < _LEAFY * len(self.sides)
 
     @cached_property
     def shares(self) -> np.ndarray:

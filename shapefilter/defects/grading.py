@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shapefilter.defects.findings import Amount, Findings
-from shapefilter.defects.parts import WEIGHTS, Anatomy, Evidence
+from shapefilter.defects.parts import Anatomy
 from shapefilter.text import counted
 
 KINDS = ("floor", "loose_pieces", "holes", "rough", "missing_part", "extra_part")
@@ -15,8 +15,13 @@ DEFECTIVE = 0.5
 # The amounts that are graded `DEFECTIVE`: loose pieces, holes, roughness and terracing.
 _LIMITS = np.array([0.02, 0.01, 0.1, 0.005])
 _BY_DESIGN = 2  # times the examples' median amount, which raises the limit
-_MISSING, _EXTRA = 4.2, 4.8  # the weighted evidence that is graded so
-_SOFTNESS = 1.5  # of the grade, as that evidence grows
+# For each kind of part: its words, the weights of its cues and the sum that is graded `DEFECTIVE`.
+# `benchmarks/defects.py --fit` prints such numbers.
+_PARTS = {
+    "missing_part": ("a missing part", [18, 2.9, -0.5, 2.1], 4.5),
+    "extra_part": ("an extra part", [9, 2.6, -1.0, 2.7], 4.2),
+}
+_SOFTNESS = 1.5  # of the grade, as that sum grows
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +45,7 @@ class Standard:
             usual = np.median([_amounts(e, e.loose + e.apart) for e in examples], axis=0)
             self._limits = np.maximum(_LIMITS, _BY_DESIGN * usual)
 
-    def grades(self, found: Findings) -> list[Grade]:
+    def grades(self, found: Findings, parts: bool = True) -> list[Grade]:
         """In the order of `KINDS`."""
         loose = found.loose + found.apart if self._in_one_piece else found.loose
         amounts = _amounts(found, loose)
@@ -53,18 +58,15 @@ class Standard:
             Grade("holes", holes, counted(found.holes.count, "hole"), found.holes.spots),
             Grade("rough", max(rough, terraced), surface),
         ]
-        if self._anatomy:
-            missing, extra = self._anatomy.evidence(found.build)
-            grades.append(
-                Grade("missing_part", _of(missing, _MISSING), "a missing part", missing.spots)
-            )
-            grades.append(Grade("extra_part", _of(extra, _EXTRA), "an extra part", extra.spots))
+        if self._anatomy and parts:
+            for kind, (cues, spots) in zip(
+                _PARTS, self._anatomy.evidence(found.build), strict=True
+            ):
+                words, weights, limit = _PARTS[kind]
+                value = 1 / (1 + np.exp((limit - cues @ weights) / _SOFTNESS))
+                grades.append(Grade(kind, float(value), words, spots))
         return grades
 
 
 def _amounts(found: Findings, loose: Amount) -> np.ndarray:
     return np.array([loose.size, found.holes.size, found.roughness, found.terracing])
-
-
-def _of(evidence: Evidence, limit: float) -> float:
-    return float(1 / (1 + np.exp((limit - WEIGHTS @ evidence.cues) / _SOFTNESS)))

@@ -1,7 +1,7 @@
 """Visible openings in what is otherwise one closed skin.
 
 Artists leave parts open where others cover them, and draw sheets and cups with tidy rims. So an
-opening counts only if its rim is irregular and, unless the mesh is even, torn.
+opening counts only if its rim is irregular and, unless the mesh is even, torn into the surface.
 """
 
 import numpy as np
@@ -29,19 +29,19 @@ def holes(fabric: Fabric, grounded: np.ndarray) -> Amount:
     loop = np.unique(joined[ends[:, 0]], return_inverse=True)[1]
     corners = fabric.vertices[ends]
     spots = balls_around(corners.reshape(-1, 3), loop.repeat(2))
-    spans = norms(np.cross(corners[:, 0] - spots[loop, :3], fabric.steps[rim])) / 2
-    shares = np.bincount(loop, spans * fabric.seen(corners.mean(1))) / fabric.areas.sum()
-
-    def often(marked: np.ndarray, share: float) -> np.ndarray:
-        return np.bincount(loop, marked) > share * np.bincount(loop)
-
+    spans = np.cross(corners[:, 0] - spots[loop, :3], fabric.steps[rim]) / 2
     if fabric.is_even:
-        swerves = norms(_pulls(ends, fabric.steps[rim])[:, 0]) > 2 * _SWERVE * lengths
-        counts = often(swerves, _IRREGULAR)
+        areas, least = norms(spans), _IRREGULAR
+        uneven = norms(_pulls(ends, fabric.steps[rim])[:, 0]) > 2 * _SWERVE * lengths
     else:
+        # This is positive where the faces lie outside the rim. A crack's two sides cancel.
+        normals = fabric.area_vectors[rim // 3] / fabric.areas[rim // 3, None].clip(1e-300)
+        areas, least = -np.einsum("ij,ij->i", spans, normals), _TORN
         pulls = _pulls(ends, fabric.steps[rim] / lengths[:, None])
-        counts = often(np.einsum("ij,ij->i", pulls[:, 0], pulls[:, 1]) < -0.1, _TORN)
-    counts &= shares > _SMALLEST
+        uneven = np.einsum("ij,ij->i", pulls[:, 0], pulls[:, 1]) < -0.1
+    seen = np.bincount(loop, fabric.seen(corners.mean(1))) / np.bincount(loop)
+    shares = seen * np.bincount(loop, areas) / fabric.areas.sum()
+    counts = (np.bincount(loop, uneven) > least * np.bincount(loop)) & (shares > _SMALLEST)
     return Amount.of(shares[counts], fabric.in_file(spots[counts]))
 
 

@@ -20,10 +20,9 @@ _FEWEST_POINTS = 8  # Fewer may be all that a cloud has of a thin part.
 def specks(whole: Fabric, subject: Subject) -> Amount:
     """Those that a description leaves out."""
     stray = subject.speck > 0
-    if isinstance(subject.mesh, Cloud) and stray.sum() < _FEWEST_POINTS:
+    if stray.sum() < (_FEWEST_POINTS if isinstance(subject.mesh, Cloud) else 1):
         return Amount()
-    shares = whole.areas / whole.areas[~subject.floor].sum()
-    return _amount(whole, subject.speck, stray, shares)
+    return _amount(whole, subject.speck, stray, whole.shares / whole.shares[~subject.floor].sum())
 
 
 def islands(fabric: Fabric, grounded: np.ndarray) -> Amount:
@@ -56,12 +55,12 @@ def pieces_apart(fabric: Fabric) -> Amount:
 def _all_but_the_largest(fabric: Fabric, piece_of_part: np.ndarray) -> Amount:
     shares = np.bincount(piece_of_part, fabric.part_shares)
     piece = piece_of_part[fabric.part[fabric.faces[:, 0]]]
-    loose = (piece != shares.argmax()) & (shares[piece] > _FAINTEST)
-    return _amount(fabric, piece, loose, fabric.shares)
+    return _amount(fabric, piece, piece != shares.argmax(), fabric.shares)
 
 
 def _amount(fabric: Fabric, piece: np.ndarray, loose: np.ndarray, shares: np.ndarray) -> Amount:
     """The arrays follow the faces."""
+    loose = loose & (np.bincount(piece, shares)[piece] > _FAINTEST)
     if not loose.any():
         return Amount()
     piece = np.unique(piece[loose], return_inverse=True)[1]

@@ -74,6 +74,11 @@ class Checks(Sequence[Check]):
     def __repr__(self) -> str:
         return f"<Checks: {self.tally()}>"
 
+    def of(self, sources: Sequence[Source]) -> list[Check | None]:
+        """For each of the very sources that were checked. None where one was skipped."""
+        rows = {id(row.source): row for row in self}
+        return [rows.get(id(source)) for source in sources]
+
     def tally(self) -> str:
         """How many are intact, and how many have each defect, in a sentence."""
         counts = Counter(kind for row in self for kind in row.defects)

@@ -25,7 +25,8 @@ def shade(points: np.ndarray, faces: np.ndarray, colours: np.ndarray, size: int)
 def depths(points: np.ndarray, faces: np.ndarray, size: int) -> np.ndarray:
     """(size, size) the least depth in each pixel of that picture, or infinity where it is empty."""
     _, depth = _nearest_faces(2 * points, _plain(faces), 2 * size)
-    return depth.reshape(size, 2, size, 2).min(axis=(1, 3)) / 2
+    rows = np.minimum(depth[::2], depth[1::2])
+    return np.minimum(rows[:, ::2], rows[:, 1::2]) / 2
 
 
 def _plain(faces: np.ndarray) -> np.ndarray:

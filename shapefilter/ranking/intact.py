@@ -41,9 +41,8 @@ def narrowed(
         sources = [ranking.sources[at] for at in batch]
         found = checker.check(sources)
         report_skipped(found.skipped, ranking.sources, strict=False)
-        by_source = {id(row.source): row for row in found}
-        for at, source in zip(batch, sources, strict=True):
-            if row := by_source.get(id(source)):
+        for at, row in zip(batch, found.of(sources), strict=True):
+            if row:
                 checks[at] = row
             checked[at], failed[at] = True, not (row and row.intact)
         order = ranking.order[failed[ranking.order].argsort(stable=True)]
