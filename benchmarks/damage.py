@@ -138,7 +138,7 @@ def rough(mesh: Mesh, random: Random) -> Mesh:
 
 
 def amputated(mesh: Mesh, random: Random) -> Mesh:
-    """Remeshed, closed, and without a limb: the end of one of the far parts, by walking distance."""
+    """Remeshed, closed, and without a limb: one of the far parts, by walking distance."""
     from skimage.graph import MCP_Geometric
 
     grid = voxels(mesh, random)

@@ -34,7 +34,7 @@ PIXEL_STD = np.array([0.229, 0.224, 0.225], np.float32)
 
 @cache
 def _model() -> torch.nn.Module:
-    return AutoModel.from_pretrained(MODEL).eval()
+    return AutoModel.from_pretrained(MODEL, dtype=torch.bfloat16).eval()
 
 
 def shaded_views(mesh: Mesh) -> np.ndarray:
@@ -45,10 +45,10 @@ def shaded_views(mesh: Mesh) -> np.ndarray:
 
 
 def dinov2(mesh: Mesh) -> np.ndarray:
-    """The (384,) mean of the unit embeddings of 12 shaded views, embedded in one batch."""
+    """The (384,) mean of the unit embeddings of 12 shaded views, in one batch of bfloat16."""
     pixels = torch.from_numpy((shaded_views(mesh) - PIXEL_MEAN) / PIXEL_STD).permute(0, 3, 1, 2)
     with torch.inference_mode():
-        embeddings = _model()(pixel_values=pixels).pooler_output
+        embeddings = _model()(pixel_values=pixels.bfloat16()).pooler_output.float()
         return torch.nn.functional.normalize(embeddings, dim=1).mean(dim=0).numpy()
 
 

@@ -36,6 +36,7 @@ from shapefilter.ranking.stages import Ranker
 from shapefilter.text import Table
 
 NONE = np.arange(0)
+MOST_EXACT = 8000
 PRIOR_WEIGHTS = Ranker(uniformity=1e9)
 RIGID = tuple(name for name in WHOLE_SHAPE_SIZES if name not in INTRINSIC_KERNELS)
 PARTS = {
@@ -227,22 +228,24 @@ def filters(found: Labelled) -> Rows:
 
 
 def large(found: Labelled, among: Path) -> Rows:
-    """Only the set's own shapes count towards the figures."""
-    count, alone = len(found.labels), ranker(found)
+    """Only the set's own shapes count towards the figures. Exact scoring needs a smaller pool."""
+    count = len(found.labels)
     together = Describer(up=found.shapes.up).transform([*found.shapes.sources, among])
     own = replace(found, shapes=together.take(np.roll(np.arange(len(together)), count)))
+    methods = {"alone": ranker(found), f"among {len(together) - count:,} others": ranker(own)}
+    if len(together) <= MOST_EXACT:
+        methods["among them, exact"] = ranker(own, rank=Ranker(working_set=len(together)))
     figures = defaultdict(list)
-    for title, method in (
-        ("alone", alone),
-        (f"among {len(together) - count:,} others", ranker(own)),
-    ):
+    for title, method in methods.items():
         for like in queries(found, 5):
             scores, threshold = method(like)
+            kin = np.delete(found.groups == found.groups[like[0]], like)
             truth = np.delete(found.labels == found.labels[like[0]], like)
-            figures[f"Average precision, {title}"].append(precision(found, scores[:count], like))
-            figures[f"F1, {title}"].append(
-                f1_score(truth, np.delete(scores[:count], like) >= threshold)
-            )
+            rest = np.delete(scores[:count], like)
+            figures[f"Average precision, {title}"].append(average_precision_score(truth, rest))
+            figures[f"F1, {title}"].append(f1_score(truth, rest >= threshold))
+            if found.grouped:
+                figures[f"AUC in the group, {title}"].append(roc_auc_score(truth[kin], rest[kin]))
     return means(figures)
 
 

@@ -107,9 +107,7 @@ def _by_cues(nodes: Nodes, graph: Spreading, spread: np.ndarray, unlike: np.ndar
     weight = _SEED_WEIGHT * graph.diagonal
     ratios = (scores / _level(scores, 1) + weight * gained / _level(gained, 1e-30)) / (1 + weight)
     if len(unlike):
-        kernel = (nodes.vectors[unlike] @ nodes.vectors.T + spread) / (
-            1 + graph.diagonal
-        )
+        kernel = (nodes.vectors[unlike] @ nodes.vectors.T + spread) / (1 + graph.diagonal)
         ratios -= cancelling(kernel[:, unlike], ratios[unlike]) @ kernel
         ratios /= _level(ratios, _TYPICAL_MATCH)
     return np.array([ratios, _FITNESS_SCALE * (fitness - _USUAL_FITNESS)])
