@@ -13,6 +13,7 @@ from shapefilter.mesh.subject import Subject
 
 _SAMPLES = 20_000
 _FAINTEST = 1e-6  # of the visible area
+_PLAIN = 0.01  # of the same; a larger piece is no worse, so that many pieces outweigh one
 _TOUCHING = 0.3  # of a small face's side. Parts that cut through each other have vertices so near.
 _FEWEST_POINTS = 8  # Fewer may be all that a cloud has of a thin part.
 
@@ -65,4 +66,4 @@ def _amount(fabric: Fabric, piece: np.ndarray, loose: np.ndarray, shares: np.nda
         return Amount()
     piece = np.unique(piece[loose], return_inverse=True)[1]
     spots = balls_around(fabric.vertices[fabric.faces[loose].ravel()], piece.repeat(3))
-    return Amount.of(np.bincount(piece, shares[loose]), fabric.in_file(spots))
+    return Amount.of(np.bincount(piece, shares[loose]).clip(max=_PLAIN), fabric.in_file(spots))

@@ -86,7 +86,8 @@ def test_commands_filters_and_pipelines_agree(herd, tmp_path):
 
     (tmp_path / "job.toml").write_text(
         f"job = 'rank'\n[data]\nlike = ['{herd / 'like'}']\ncandidates = ['{herd / 'pool'}']\n"
-        f"[output]\nfolder = '{tmp_path}'\nintact = true\nreport = false\n[[stages]]\nname = 'rank'\n"
+        f"[output]\nfolder = '{tmp_path}'\nintact = true\nreport = false\n"
+        "[[stages]]\nname = 'rank'\n"
     )
     run_pipeline(tmp_path / "job.toml")
     assert accepted((tmp_path / "ranking.json").read_text()) == WHOLE
