@@ -57,7 +57,7 @@ def compare(
     query = Query.read(describer, like, unlike)
     examples = query.shapes.take(np.flatnonzero(query.signs > 0))
     checker = Checker(describer, examples.sources)
-    read = [_read(checker, name, sources) for name, sources in named]
+    read = [_read(describer, checker, name, sources) for name, sources in named]
 
     firsts, shape_of, copies_example = _distinct(query, [shapes for shapes, _ in read])
     ranking = Collection.of(Stages(describer), firsts).answer(query, threshold=threshold)
@@ -91,14 +91,16 @@ def _named(batches: Any) -> list[tuple[str, Any]]:
     return named
 
 
-def _read(checker: Checker, name: str, sources: list[Source]) -> tuple[Shapes, list[Check]]:
+def _read(
+    describer: Describer, checker: Checker, name: str, sources: list[Source]
+) -> tuple[Shapes, list[Check]]:
     """The shapes that can be both described and checked."""
-    shapes = checker.describer.describe(sources)
+    shapes = describer.describe(sources)
     checks = checker.check(shapes.sources)
     checked = {id(check.source) for check in checks}
     shapes = shapes.take(np.flatnonzero([id(source) in checked for source in shapes.sources]))
     shapes = replace(shapes, skipped=[*shapes.skipped, *checks.skipped])
-    report_skipped(shapes.skipped, shapes.sources, checker.describer.strict)
+    report_skipped(shapes.skipped, shapes.sources, describer.strict)
     if not len(shapes):
         raise ShapefilterError(f"The batch {name!r} has no shape that can be used. Leave it out.")
     return shapes, list(checks)
