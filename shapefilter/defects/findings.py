@@ -46,6 +46,7 @@ class Findings(NamedTuple):
     """Spots are in the file's units."""
 
     floor: float  # its share of the area
+    plate: bool  # whether the object itself ends in a wide, bare plate, as a table does
     loose: Amount  # specks, and the islands of a mesh that is meant to be one skin
     apart: Amount  # larger pieces of any other mesh, which may be apart by design
     holes: Amount
@@ -56,16 +57,17 @@ class Findings(NamedTuple):
     def tobytes(self) -> bytes:
         """JSON, which is safe to read from a cache that others can write."""
         amounts = [list(vars(amount).values()) for amount in (self.loose, self.apart, self.holes)]
-        fields = [self.floor, amounts, self.roughness, self.terracing, self.build]
+        fields = [self.floor, self.plate, amounts, self.roughness, self.terracing, self.build]
         return json.dumps(fields, default=np.ndarray.tolist, separators=(",", ":")).encode()
 
     @classmethod
     def of(cls, row: bytes) -> "Findings":
         """The reverse of `tobytes`."""
-        floor, amounts, roughness, terracing, (limbs, points, asymmetry, frame) = json.loads(row)
+        floor, plate, amounts, roughness, terracing, built = json.loads(row)
+        limbs, points, asymmetry, frame = built
         loose, apart, holes = (Amount(s, n, np.reshape(at, (-1, 4))) for s, n, at in amounts)
         build = Build(np.array(limbs), np.array(points), asymmetry, np.array(frame))
-        return cls(floor, loose, apart, holes, roughness, terracing, build)
+        return cls(floor, plate, loose, apart, holes, roughness, terracing, build)
 
 
 def _row(mesh: Mesh, up: str) -> bytes:
@@ -76,5 +78,5 @@ def _row(mesh: Mesh, up: str) -> bytes:
 
 # Raise the last number with any change to what is measured.
 FINDINGS = FeatureSource(
-    f"findings {ALGORITHM}.1", EXPLICIT, _row, title="Checking shapes", whole=True
+    f"findings {ALGORITHM}.2", EXPLICIT, _row, title="Checking shapes", whole=True
 )

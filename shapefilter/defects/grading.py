@@ -14,6 +14,7 @@ DEFECTIVE = 0.5
 
 # The amounts that are graded `DEFECTIVE`: loose pieces, holes, roughness and terracing.
 _LIMITS = np.array([0.02, 0.01, 0.1, 0.005])
+_PLATE = 0.25  # the grade of a plate that was taken for a part of the object
 _BY_DESIGN = 2  # times the examples' median amount, which raises the limit
 # For each kind of part: its words, the weights of its cues and the sum that is graded `DEFECTIVE`.
 # `benchmarks/defects.py --fit` prints such numbers.
@@ -51,7 +52,7 @@ class Standard:
         amounts = _amounts(found, loose)
         pieces, holes, rough, terraced = (amounts / (amounts + self._limits)).tolist()
         surface = "a terraced surface" if terraced > rough else "a rough surface"
-        floor = DEFECTIVE + (1 - DEFECTIVE) * found.floor if found.floor else 0.0
+        floor = DEFECTIVE + (1 - DEFECTIVE) * found.floor if found.floor else _PLATE * found.plate
         grades = [
             Grade("floor", floor, "a floor or backdrop"),
             Grade("loose_pieces", pieces, counted(loose.count, "loose piece"), loose.spots),

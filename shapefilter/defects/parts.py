@@ -10,7 +10,7 @@ from shapefilter.defects.findings import Build
 from shapefilter.defects.overlay import Gap, gaps
 
 _OVERLAID = 5  # examples, those with the most similar limbs
-_LONE_GAP, _LEAST_GAP = 0.3, 0.16  # what is usual beside one example, and between any
+_LONE_GAP, _LEAST_GAP = 0.45, 0.16  # what is usual beside one example, and between any
 _SYMMETRIC = 0.05  # the examples' asymmetry, up to which they are mirror images of themselves
 
 

@@ -6,7 +6,8 @@ from scipy.spatial.transform import Rotation
 
 import shapefilter
 from shapefilter.defects import examine
-from shapefilter.defects.build import branch_lengths
+from shapefilter.defects.build import branch_lengths, build_of
+from shapefilter.defects.parts import Anatomy
 from shapefilter.errors import SkippedWarning
 from shapefilter.mesh import Mesh, as_mesh, save_mesh
 from shapefilter.mesh.sample import draw
@@ -92,6 +93,14 @@ def test_modelled_soups_pass():
     assert [row.words for row in checks if not row.intact] == []
 
 
+def test_a_table_top_is_graded_between_a_floor_and_nothing():
+    cells = np.zeros((30, 20, 24), bool)
+    cells[:, -1], cells[::29, :, ::23] = True, True
+    shapes = BEASTS[0], made.of_cubes(cells), made.on_a_floor(BEASTS[0])
+    none, top, floor = (checked(shape).grades["floor"] for shape in shapes)
+    assert none < top < 0.5 < floor
+
+
 def test_grades_rise_with_the_damage():
     holes = [checked(pierced(ball(), PIERCED_AT, r)).grades["holes"] for r in (0, 0.06, 0.3)]
     rough = [checked(noisy(ball(), sigma)).grades["rough"] for sigma in (0, 0.002, 0.008)]
@@ -116,6 +125,8 @@ def test_where_a_fused_floor_was_cut_off_is_no_hole_and_parts_nothing():
     cells[:, :2], cells[25:45, :, 25:45] = True, True
     cells[25:45, 12:, 30:40] = False
     assert checked(made.of_cubes(cells)).words == "a floor or backdrop"
+    cells[25:45, 2:12, 30:40] = False  # Only the floor joins its two halves.
+    assert "loose_pieces" not in checked(made.of_cubes(cells)).defects
 
 
 @pytest.mark.parametrize("examples", [1, 3])
@@ -128,6 +139,15 @@ def test_a_missing_and_an_extra_part_are_found_however_the_shape_is_turned(examp
     assert farthest_miss(lame.defects["missing_part"].spots, 3 * made.LEGS[3:] @ turn) < 3 * 0.3
     tip = np.add(made.MAST, [[0, 0.7, 0]])
     assert farthest_miss(masted.defects["extra_part"].spots, 3 * tip @ turn) < 3 * 0.3
+
+
+def test_a_short_stump_tells_by_its_asymmetry():
+    stump = placed(solids.sphere(), [0.08, 0.4, 0.08], np.add(made.LEGS[3], [0, 0.7, 0]))
+    anatomy = Anatomy([build_of(example, "auto") for example in BEASTS])
+    shapes = BEASTS[0], joined(beast(0, legs=3), stump)
+    whole, lame = (anatomy.evidence(build_of(shape, "auto"))[0].cues for shape in shapes)
+    assert whole[3] < 0.1 < 0.4 < lame[3]
+    assert whole[0] == 0 < lame[0]
 
 
 def test_parts_are_judged_only_against_examples():

@@ -99,7 +99,7 @@ class Review:
         """The first few matches, to compare a probable one's parts with. None for other shapes."""
         if self.snapshot.shelf.places.get(shape, -1) not in self.probable:
             return []
-        return self._shapes(self.marked("good")[-_COMPARED:]).sources
+        return list(self._shapes(self.marked("good")[-_COMPARED:]).sources)
 
     @cached_property
     def scores(self) -> np.ndarray:
