@@ -121,12 +121,12 @@ def test_spots_lie_on_the_defects_in_the_files_units(scale):
 
 
 def test_where_a_fused_floor_was_cut_off_is_no_hole_and_parts_nothing():
-    cells = np.zeros((70, 24, 70), bool)
-    cells[:, :2], cells[25:45, :, 25:45] = True, True
-    cells[25:45, 12:, 30:40] = False
-    assert checked(made.of_cubes(cells)).words == "a floor or backdrop"
-    cells[25:45, 2:12, 30:40] = False  # Only the floor joins its two halves.
-    assert "loose_pieces" not in checked(made.of_cubes(cells)).defects
+    x, y, z = np.indices((90, 30, 90))
+    tower = np.hypot(x - 45, z - 40) < 12
+    stub = (np.hypot(x - 45, z - 62) < 7) & (y < 20)
+    row = checked(made.of_cubes((y < 2) | tower | stub))
+    assert "floor" in row.defects
+    assert row.grades["holes"] == row.grades["loose_pieces"] == 0
 
 
 @pytest.mark.parametrize("examples", [1, 3])
