@@ -69,6 +69,13 @@ def floor(mesh: Mesh, random: Random, thick: bool | None = None) -> Mesh:
     return joined(mesh, slab(centre - [0, depth / 2, 0], np.array([width, depth, width])))
 
 
+def turned_floor(mesh: Mesh, random: Random) -> Mesh:
+    """The whole scene is turned about the up axis."""
+    scene, angle = floor(mesh, random), random.uniform(0, 2 * np.pi)
+    turn = [[np.cos(angle), 0, np.sin(angle)], [0, 1, 0], [-np.sin(angle), 0, np.cos(angle)]]
+    return Mesh(scene.vertices @ turn, scene.faces)
+
+
 def backdrop(mesh: Mesh, random: Random) -> Mesh:
     """A floor, and a wall that rises from its far edge."""
     low, high, size = box_of(mesh)
@@ -156,6 +163,7 @@ def cloud(mesh: Mesh, random: Random) -> Mesh:
 
 DAMAGE: dict[str, Callable[[Mesh, Random], Mesh]] = {
     "floor": floor,
+    "turned floor": turned_floor,
     "fused floor": fused_floor,
     "backdrop": backdrop,
     "specks": specks,

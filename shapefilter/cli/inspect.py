@@ -42,13 +42,13 @@ def inspect(
     inspection.check_picture_path(picture)
     if graphml:
         inspection.check_graphml_path(graphml)
-    source = MeshFile(str(file), str(file.parent))
     with progress_bar("Inspecting", 2, True) as advance:
         whole, up = load_shape(file), up_name(up)
         mesh = subject_of(whole, up).mesh
+        up = standing(MeshFile(str(file), str(file.parent)), mesh, up)
         shape = analyse(mesh, up)
         advance(1)
-        inspection.write_picture(picture, mesh, shape, file.name, standing(source, mesh, up))
+        inspection.write_picture(picture, mesh, shape, file.name, up)
 
     graphs = to_networkx(shape)
     size = " x ".join(f"{side:.4g}" for side in mesh.vertices.max(0) - mesh.vertices.min(0))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapefilter.jit import compiled
+from shapefilter.jit import compiled, vectorised
 
 _CELLS = 14  # along each side of the plan
 _FACING = 0.9  # the cosine up to which a face counts as level
@@ -12,6 +12,7 @@ _LEAST_LEVEL = 0.17  # of the area
 _LEAST_BARE, _LEAST_FILLED = 0.15, 0.7  # of the plan; a disc fills 0.79
 _THICKEST = 0.09  # of the plate's width, as are the next two
 _UNEVEN, _LEEWAY = 0.02, 0.002
+_WORTH_TURNING = 0.92  # of the plan's box
 _NARROWEST = 0.4  # of the plate's length
 
 
@@ -36,6 +37,8 @@ def plates(points: np.ndarray, normals: np.ndarray) -> list[Plate]:
         np.ones(len(points)) @ (normals**2 > _FACING**2) > _LEAST_LEVEL * len(points)
     ):
         axes = _frame(normals, int(axis))
+        turn = _squaring(axes[1:] @ points.T)
+        axes[1:] = [[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]] @ axes[1:]
         placed = axes @ points.T
         low, high = placed.min(1), placed.max(1)
         length, breadth = (high - low)[1:].tolist()
@@ -74,6 +77,26 @@ def _frame(normals: np.ndarray, axis: int) -> np.ndarray:
     for k in range(3):
         axes[2, k] = up[k - 2] * axes[1, k - 1] - up[k - 1] * axes[1, k - 2]
     return axes
+
+
+@vectorised
+def _squaring(plan: np.ndarray) -> float:
+    """The turn that gives points (2, n) their smallest box, or zero if that gains little."""
+    best, least, unturned = 0.0, 1e30, 0.0
+    for step, count in ((np.pi / 12, 3), (np.pi / 48, 2), (np.pi / 192, 2)):
+        for turn in best + step * np.arange(-count, count + 1):
+            cosine, sine = np.cos(turn), np.sin(turn)
+            left = right = cosine * plan[0, 0] + sine * plan[1, 0]
+            back = front = cosine * plan[1, 0] - sine * plan[0, 0]
+            for i in range(0, plan.shape[1], 2):
+                x = cosine * plan[0, i] + sine * plan[1, i]
+                y = cosine * plan[1, i] - sine * plan[0, i]
+                left, right, back, front = min(left, x), max(right, x), min(back, y), max(front, y)
+            area = (right - left) * (front - back)
+            unturned = area if turn == 0 else unturned
+            if area < least:
+                best, least = turn, area
+    return best if least < _WORTH_TURNING * unturned else 0.0
 
 
 @compiled

@@ -13,7 +13,7 @@ from shapefilter.reeb import UNSIGNED
 from shapefilter.reeb.graphs import Analysis, ReebGraph, analyse
 
 
-def reeb_graphs(mesh: Any, up: str = "auto") -> dict[str, nx.Graph]:
+def reeb_graphs(mesh: Any, up: str = "y") -> dict[str, nx.Graph]:
     """The six graphs of a file or of a mesh in memory, by the name of their function."""
     is_path = isinstance(mesh, str | os.PathLike)
     whole = load_shape(mesh) if is_path else as_shape(mesh)

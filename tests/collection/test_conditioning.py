@@ -27,9 +27,10 @@ def test_conditioning_equals_the_formula(rows):
     weights = np.r_[np.ones(30), np.full(len(general), 50 / len(general))]
     for kernel in (0, 2, 100, 216, 229):
         start, width = EXPLICIT.starts[kernel], EXPLICIT.widths[kernel]
-        longest = slice(start, start + (96 if kernel < 216 else width))  # the lengths share its c
+        longest = slice(start, start + (16 if kernel < 216 else width))  # the lengths share its c
         spread = np.cov(np.r_[pool, general][:, longest].T, aweights=weights, bias=True)
         metric = spread[:width, :width] + 2 / 80 * spread.trace() * np.eye(width)
+        metric += np.outer(*[4 * background.cloud_shift()[start : start + width]] * 2)
         x = (unseen - centre)[:, start : start + width]
         slow = x @ np.linalg.solve(metric, x.T)
         slow /= np.sqrt(np.outer(slow.diagonal(), slow.diagonal()))

@@ -71,10 +71,10 @@ def test_another_up_axis_is_another_entry(home):
 
 
 def test_a_file_that_changes_while_it_is_read_is_kept_under_neither_content(home, monkeypatch):
-    original, read = home.files[0].read_bytes(), reading.mesh_of
+    original, read = home.files[0].read_bytes(), reading.object_of
     with monkeypatch.context() as patch:
         patch.setattr(
-            reading, "mesh_of", lambda file: shutil.copy(home.spare[0], file.path) and read(file)
+            reading, "object_of", lambda f, up: shutil.copy(home.spare[0], f.path) and read(f, up)
         )
         (skipped,) = home.describe(home.files[0]).skipped
     assert "changed while" in skipped.cause

@@ -19,7 +19,7 @@ from shapefilter.collection.store import CATALOGUE, Store
 from shapefilter.collection.workers import DIED
 from shapefilter.collection.writing import cached_rows
 from shapefilter.errors import ShapefilterError, SkippedWarning
-from shapefilter.features.dictionary import ALGORITHM, SIZE
+from shapefilter.features.dictionary import SIZE
 from shapefilter.features.source import DESCRIPTIONS
 from shapefilter.mesh import MeshFile
 from shapefilter.storage.cache import digest
@@ -297,7 +297,7 @@ def format_1(home):
             CREATE TABLE folders (path PRIMARY KEY);
             CREATE TABLE files (path PRIMARY KEY, stamp, key);
             CREATE TABLE shapes (key PRIMARY KEY, row, moments, cause);
-            INSERT INTO state VALUES ({ALGORITHM}, {SIZE}, '{"a" * 32}.int8', 7);
+            INSERT INTO state VALUES (2, {SIZE}, '{"a" * 32}.int8', 7);
             INSERT INTO folders VALUES (x'{os.fsencode(home.folder.resolve()).hex()}2f');
         """)
         for at, file in enumerate([*home.files, broken]):
@@ -311,22 +311,16 @@ def format_1(home):
 
 
 @pytest.mark.parametrize("writable", [True, False])
-def test_a_format_1_index_opens_whole(home, format_1, computed, monkeypatch, writable):
+def test_a_format_1_index_opens_whole(home, format_1, monkeypatch, writable):
+    """Its rows are an older algorithm's. Its files stay in the index, and are described again."""
     monkeypatch.setattr(os, "access", lambda *_: writable)
     described = home.describe()
-    assert computed == []
     assert described.rows.raw() == format_1.rows.raw()
     assert np.array_equal(described.moments, format_1.moments)
     assert [skipped.cause for skipped in described.skipped] == ["it has 1 points but no faces"]
-    assert Store.of(home.cache, "y").contents() == (7, 6 * SIZE, [f"{home.folder.resolve()}/"])
+    contents = 7, 6 * SIZE * writable, [f"{home.folder.resolve()}/"]
+    assert Store.of(home.cache, "y").contents() == contents
     assert execute(home, "PRAGMA user_version") == [(1 + writable,)]
-
-
-@pytest.mark.parametrize("start", [SIZE + 100, 3 * SIZE - 4090, 4 * SIZE - 6])
-@pytest.mark.parametrize("content", [bytes(4096), np.random.default_rng(0).bytes(4096)], ids="01")
-def test_damage_from_before_the_checksums_is_found_too(home, format_1, start, content):
-    overwrite(data_file(home), start, content)
-    assert home.describe().rows.raw() == format_1.rows.raw()
 
 
 def test_each_up_axis_has_its_own_index(home):

@@ -3,7 +3,7 @@ import io
 import numpy as np
 import pytest
 
-from shapefilter.collection.rows import RowFile, Rows
+from shapefilter.collection.rows import RowFile, Rows, fingerprint
 from shapefilter.features.dictionary import SIZE
 
 
@@ -17,6 +17,8 @@ def test_rows_index_as_the_plain_array_does(which, tmp_path):
     files = [RowFile((tmp_path / "rows").open("w+b")), RowFile(io.BytesIO(b"before"))]
     spans = [(at % 2, files[at % 2].append(row.tobytes()), SIZE) for at, row in enumerate(whole)]
     places = random.integers(0, 40, 700)
-    rows = Rows(files, np.array(spans)).take(places)
+    rows = Rows.checked(files, np.array(spans), np.array(list(map(fingerprint, whole)))).take(
+        places
+    )
     assert np.array_equal(rows[which], whole[places][which])
     assert np.array_equal(Rows.of(rows.raw())[which], whole[places][which])

@@ -46,7 +46,7 @@ def status_of(child):
 def stored_rows(index, sources):
     with index:
         keys = index.keys_of(sources, index=False)[0]
-        file, records = index.find([key for key in keys if key], DESCRIPTIONS.id)
+        file, records = index.find([key for key in keys if key], DESCRIPTIONS.stored_as("auto"))
     found = {source: records.get(key) for source, key in zip(sources, keys, strict=True)}
     return {source: file.read(*record[:2]) for source, record in found.items() if record}
 
@@ -76,7 +76,7 @@ def changed(home):
             assert found.items() <= rows.items()
             assert len(found) >= (5 if resumed else 2)
             assert resumed or update().shapes == 5
-        assert len(list(index.folder.iterdir())) == 3  # with the lock
+        assert len(list(index.folder.iterdir())) == 4  # with the lock and the note of changes
         assert next(index.folder.glob("*.int8")).stat().st_size == 5 * SIZE
 
     def update():

@@ -130,7 +130,8 @@ def test_order_and_copies_of_examples_do_not_count(tall, shapes):
     assert (again.apply(shapes).all_scores == tall.apply(shapes).all_scores).all()
 
 
-def test_up_axes_of_examples_and_candidates_may_differ(tall, shapes):
+def test_up_axes_of_examples_and_candidates_may_differ(shapes):
+    tall = shapefilter.learn("tall", files(shapes, "chair.tall")[:4], up="y", save=False)
     examples = [z_up(shapefilter.load_mesh(path)) for path in files(shapes, "chair.tall")[:4]]
     turned, mesh = shapefilter.learn("turned", examples, up="Z"), generate("chair.tall", 50)
     expected = pytest.approx(tall.score(mesh), abs=0.01)

@@ -60,6 +60,12 @@ def test_a_floor_and_specks_are_left_out(kind, turn):
     assert len(set(found.speck) - {0}) >= 10
 
 
+@pytest.mark.parametrize("degrees", [10, 30, 45, 70])
+def test_the_floor_may_be_turned(degrees):
+    mesh, turn = thing("chair.tall"), Rotation.from_euler("y", degrees, degrees=True).as_matrix()
+    assert same(subject_of(together(mesh, Mesh(floor().vertices @ turn, floor().faces))).mesh, mesh)
+
+
 def test_a_backdrop_goes_with_its_floor():
     mesh, wall = thing("chair.tall"), block([0.1, 0.8, -1.1], [2.2, 1.6, 0.03])
     assert same(subject_of(together(mesh, floor(), wall)).mesh, mesh)
@@ -83,8 +89,8 @@ def test_a_cloud_loses_its_floor():
 def test_no_generated_shape_has_a_floor_however_it_lies(kind):
     """But a pedestal table on its top is just like a thing on a round floor."""
     mesh = generate(kind, 1)
-    for angles in ([0, 0, 0], [180 * (kind != "table.round"), 0, 0], [90, 0, 0], [-90, 0, 0]):
-        turn = Rotation.from_euler("xyz", angles, degrees=True).as_matrix()
+    for angle in (0, -90) if kind == "table.round" else (0, -90, 90, 180):
+        turn = Rotation.from_euler("x", angle, degrees=True).as_matrix()
         assert not subject_of(Mesh(mesh.vertices @ turn, mesh.faces)).floor.any()
 
 

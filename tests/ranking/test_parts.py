@@ -82,7 +82,7 @@ def test_one_counter_example_acts_on_one_example(tools):
 def test_simplemkl_turns_to_the_height_graph_when_up_is_all_that_differs(tools):
     meshes = [tools.frame(3, at, 0.15) for at in range(60)]
     flipped = [(v * [1, 1 - 2 * (at % 2), 1], f) for at, (v, f) in enumerate(meshes)]
-    ask = tools.Labelled(Describer(workers=1).transform(flipped), []).asker()
+    ask = tools.Labelled(Describer(up="y", workers=1).transform(flipped), []).asker()
     gains = ask(range(0, 24, 2), range(1, 24, 2)).weights / EXPLICIT.prior
     by_graph = gains[:216].reshape(6, 36).mean(1)
     assert by_graph[0] > 2 > 1.5 > by_graph[1:].max()

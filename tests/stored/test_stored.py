@@ -8,7 +8,6 @@ import pytest
 from sklearn.datasets import load_iris
 
 import shapefilter
-from shapefilter.features.dictionary import ALGORITHM
 from shapefilter.ranking.chances import FROZEN_CUT
 from shapefilter.report.app.queries import Queries
 from shapefilter.storage.files import load_archive, save_archive
@@ -19,17 +18,18 @@ from shapefilter.tvsvm import load_action_model
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize(("version", "threshold"), [(1, FROZEN_CUT), (2, 0.45)])
-def test_a_filter(version, threshold):
+@pytest.mark.filterwarnings("ignore:.*whose meshes it does not hold")
+@pytest.mark.parametrize(("version", "threshold", "among"), [(1, FROZEN_CUT, 2), (2, 0.45, 0)])
+def test_a_filter(version, threshold, among):
+    """The second was exported without its background's meshes."""
     low = shapefilter.load_filter(HERE / f"format-{version}.shapefilter")
     assert low.name == "low chair"
-    assert list(map(len, (low.examples, low.counter_examples, low.background))) == [3, 1, 2]
-    assert low.threshold == threshold
+    assert list(map(len, (low.examples, low.counter_examples, low.background))) == [3, 1, among]
+    assert (low.threshold, low.up) == (threshold, "y")
     assert low.accepts(generate("chair.low", 0))
     assert not low.accepts(generate("humanoid.walking", 0))
 
 
-@pytest.mark.skipif(ALGORITHM != 2, reason="a new algorithm learns the threshold again")
 def test_a_threshold_chosen_in_format_1_stays_as_loose_or_as_strict(tmp_path):
     meta, arrays = load_archive(HERE / "format-1.shapefilter", "filter", 1)
     found = []
@@ -46,7 +46,7 @@ def test_a_threshold_chosen_in_format_1_stays_as_loose_or_as_strict(tmp_path):
 def test_an_index(tmp_path, version):
     shutil.copytree(HERE / f"index-{version}", tmp_path / "shapefilter-indexes")
     update = shapefilter.build_index(HERE / "box.obj", cache_dir=tmp_path)
-    assert (update.recognised, update.described) == ((1, 0) if ALGORITHM == 2 else (0, 1))
+    assert (update.recognised, update.described) == (0, 1)
     assert shapefilter.rank(HERE / "box.obj", HERE / "box.obj", tmp_path)[0].accepted
 
 
