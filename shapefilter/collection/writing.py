@@ -11,9 +11,8 @@ from shapefilter.collection.reading import Reading
 from shapefilter.collection.rows import fingerprint
 from shapefilter.collection.stamps import NEVER
 from shapefilter.collection.store import CATALOGUE, REVISED, Store, UnusableIndexError
-from shapefilter.features.source import DESCRIPTIONS, METHODS, VIEWS
+from shapefilter.features.source import DEFECTS, DESCRIPTIONS, METHODS, VIEWS
 from shapefilter.mesh import may_have_companions
-from shapefilter.mesh.up import AUTO
 from shapefilter.storage.atomic import atomic_write, sweep
 from shapefilter.storage.cache import CacheDir, size_limit, warn_not_cached
 
@@ -110,9 +109,9 @@ def remove(store: Store, places: Iterable[bytes]) -> None:
             store.note_change()
         listed = "SELECT key FROM files WHERE indexed"
         db.execute(f"DELETE FROM rows WHERE used IS NULL AND key NOT IN ({listed})")
-        current = [each.stored_as(up) for each in METHODS.values() for up in (AUTO, store.up)]
-        outdated = f"source NOT IN ({','.join('?' * len(current))}) AND source NOT LIKE ?"
-        db.execute(f"DELETE FROM rows WHERE {outdated}", [*current, f"{VIEWS} %"])
+        current = [features.id for features in METHODS.values()] + [DEFECTS, VIEWS]
+        outdated = " AND ".join(["source || ' ' NOT LIKE ? || ' %'"] * len(current))
+        db.execute(f"DELETE FROM rows WHERE {outdated}", current)
         for folder in indexed_folders(db):
             if next(places_in(db, folder), None) is None:
                 db.execute("DELETE FROM folders WHERE path = ?", [folder])

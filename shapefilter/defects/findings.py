@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapefilter.features.dictionary import ALGORITHM, EXPLICIT
-from shapefilter.features.source import FeatureSource
+from shapefilter.features.dictionary import EXPLICIT
+from shapefilter.features.source import DEFECTS, FeatureSource
 from shapefilter.mesh import Mesh
 
 MOST_SPOTS = 24
@@ -76,7 +76,4 @@ def _row(mesh: Mesh, up: str) -> bytes:
     return examine(mesh, up).tobytes()
 
 
-# Raise the last number with any change to what is measured.
-FINDINGS = FeatureSource(
-    f"findings {ALGORITHM}.2", EXPLICIT, _row, title="Checking shapes", whole=True
-)
+FINDINGS = FeatureSource(DEFECTS, EXPLICIT, _row, title="Checking shapes", whole=True)

@@ -43,4 +43,5 @@ def _bags(mesh: Mesh, up: str) -> bytes:
 DESCRIPTIONS = FeatureSource(f"descriptions {ALGORITHM}", EXPLICIT, _description)
 BAGS = FeatureSource(f"bags {ALGORITHM}", EXACT, _bags)
 VIEWS = "views 2"  # Raise the number with any change to what the model is shown of a mesh.
+DEFECTS = f"findings {ALGORITHM}.2"  # and this one with any change to what `check` measures
 METHODS = {"default": DESCRIPTIONS, "paper": BAGS}

@@ -57,7 +57,7 @@ def portrait(source: Source, up: str, max_faces: int) -> Portrait:
     with one_thread():
         subject = subject_of(whole, up)
         mesh, upright = subject.mesh, standing(source, subject.mesh, up)
-        graphs = to_networkx(analyse(mesh, up))
+        graphs = to_networkx(analyse(mesh, upright))
         small, own_faces = _coarsened(whole, subject, max_faces)
         view = View.of(mesh, up=upright, elevation=0)
         picture = thumbnail(mesh, THUMBNAIL_SIZE, upright)
