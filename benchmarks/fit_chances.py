@@ -146,8 +146,8 @@ def trials(found: Labelled, kind: str, seed: int) -> list[Trial]:
             frozen = Frozen.fit(query.shapes.rows[:], query.signs, background)
             evidence, ratios = frozen.evidence, frozen.ratios(found.shapes.rows[rest])
         else:
-            evidence = weigh_pool(pool, query, DEFAULT, True, WORKING_SET).evidence
-            ratios = evidence.ratios
+            _, evidence, ratios = weigh_pool(pool, query, DEFAULT, True, WORKING_SET)
+            ratios = ratios[np.isin(places, rest)]
         truth = found.labels[rest] == found.labels[like[0]]
         return Trial(found.name, kind, evidence, ratios, truth), rest[np.argsort(-ratios)]
 
