@@ -2,53 +2,63 @@
 
     python benchmarks/commands.py FOLDER... [--dinov2]
 
-Code is compiled beforehand. A cold command has an empty cache, and a warm one has run before, on an
-index. Past 5,000 shapes only `index` runs cold: describing is nearly all of any cold command.
+The first folder should be small, as it also serves to compile the code. On each folder, the
+commands share a cache that starts empty, and each runs twice.
 """
 
 import argparse
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
 from timing import SHAPEFILTER, meshes_in, run, start_table
 
-MOST_COLD = 5000
+PIPELINE = Path(__file__).resolve().parents[1] / "pipelines" / "rank.toml"
+IN_PYTHON = "import sys, shapefilter; shapefilter.rank(sys.argv[2:], sys.argv[1], top=100)"
 
 
 def commands(folder: Path, scratch: Path) -> dict[str, list]:
-    like, parts = meshes_in(folder)[:5], sorted(p for p in folder.iterdir() if p.is_dir())
-    halves = [scratch / "a.txt", scratch / "b.txt"]
+    files, halves = meshes_in(folder.resolve()), [scratch / "a.txt", scratch / "b.txt"]
     for at, half in enumerate(halves):
-        half.write_text("\n".join(map(str, meshes_in(folder.resolve())[at::2])))
-    return {
+        half.write_text("\n".join(map(str, files[at::2])))
+    like = files[:5]
+    rank = "rank", folder, "--top", 100, "--like", *like
+    settings = f"data.candidates={folder}", f"data.like={like[0]}", f"output.folder={scratch}/out"
+    jobs = {
         "index": ["index", folder],
-        "rank": ["rank", folder, "--top", 100, "--like", *like],
-        "rank --intact": ["rank", folder, "--top", 100, "--intact", "--like", *like],
-        "rank --distinct": ["rank", folder, "--top", 100, "--distinct", "--like", *like],
-        "rank --report": ["rank", folder, "--report", scratch / "page.html", "--like", *like],
+        "rank": rank,
+        "rank --intact": [*rank, "--intact"],
+        "rank --distinct": [*rank, "--distinct"],
+        "rank --report": [*rank, "--report", scratch / "page.html"],
+        "run rank.toml": ["run", PIPELINE, *(word for s in settings for word in ("--set", s))],
         "learn --among": ["learn", "it", *like, "--replace", "--among", folder],
         "filter": ["filter", "it", folder],
         "sort": ["sort", folder, "--filter", "it"],
         "vectors": ["vectors", folder, "--out", scratch / "vectors.npz"],
+        "evaluate": ["evaluate", folder, "--examples", 3],
+        "inspect": ["inspect", like[0], "--picture", scratch / "graphs.png"],
         "duplicates": ["duplicates", folder],
         "check": ["check", folder],
         "compare": ["compare", *halves, "--like", *like],
-        **({"evaluate": ["evaluate", folder, "--examples", 3]} if len(parts) > 1 else {}),
     }
+    in_python = {"shapefilter.rank": [sys.executable, "-c", IN_PYTHON, folder, *like]}
+    return {name: [*SHAPEFILTER, *words] for name, words in jobs.items()} | in_python
 
 
-def timed(folder: Path, scratch: Path, cold: bool) -> dict[str, str]:
-    cells, warm = {}, ("--cache-dir", scratch / "warm")
-    shutil.rmtree(scratch / "warm", ignore_errors=True)
-    for name, words in commands(folder, scratch).items():
-        first = run(*SHAPEFILTER, *words, *warm)
-        if cold and name != "index":
-            shutil.rmtree(scratch / "cold", ignore_errors=True)
-            first = run(*SHAPEFILTER, *words, "--cache-dir", scratch / "cold")
-        cells[name] = f"{first.wall:.1f}, {run(*SHAPEFILTER, *words, *warm).wall:.1f}"
-        print(f"{folder.name}, {name}: {cells[name]}", flush=True)
+def wall(command: list, cache: Path) -> float:
+    os.environ["SHAPEFILTER_CACHE_DIR"] = str(cache)
+    return run(*command).wall
+
+
+def timed(folder: Path, scratch: Path, skip: list[str]) -> dict[str, str]:
+    cells = {}
+    shutil.rmtree(scratch / "cache", ignore_errors=True)
+    for name, command in commands(folder, scratch).items():
+        if name not in skip:
+            cells[name] = ", ".join(f"{wall(command, scratch / 'cache'):.1f}" for _ in range(2))
+            print(f"{folder.name}, {name}: {cells[name]}", flush=True)
     return cells
 
 
@@ -69,19 +79,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folders", nargs="+", type=Path, help="each with a subfolder for a class")
     parser.add_argument("--dinov2", action="store_true", help="only that, on the first folder")
+    parser.add_argument("--skip", nargs="+", default=[], metavar="COMMAND")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch, os.environ["SHAPEFILTER_FILTER_DIR"] = Path(name), f"{name}/filters"
         if arguments.dinov2:
             return beside_dinov2(arguments.folders[0], scratch)
         start_table()
-        sizes = {folder: len(meshes_in(folder)) for folder in arguments.folders}
-        for words in commands(min(sizes, key=sizes.get), scratch).values():
-            run(*SHAPEFILTER, *words, "--cache-dir", scratch / "compiled")
-        columns = [timed(folder, scratch, size <= MOST_COLD) for folder, size in sizes.items()]
-    print("\n| Wall seconds, cold and warm |", *(f"{size:,} |" for size in sizes.values()))
-    for command in columns[-1]:
-        print(f"| `{command}` |", *(f"{column.get(command, '')} |" for column in columns))
+        for command in commands(arguments.folders[0], scratch).values():
+            wall(command, scratch / "compiled")
+        columns = [timed(folder, scratch, arguments.skip) for folder in arguments.folders]
+    print("\n| Wall seconds, first and again |", *(f"{f.name} |" for f in arguments.folders))
+    for name in columns[0]:
+        print(f"| `{name}` |", *(f"{column[name]} |" for column in columns))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
-"""The main job's cost beside its peers, and every command's time on a small and a large folder.
+"""The main job's cost beside its peers, and on ever larger meshes.
 
     python benchmarks/speed.py peers SET     rank with an empty cache, and one Gram entry
-    python benchmarks/speed.py commands      each command, cold and warm, on 10 and 2,000 meshes
     python benchmarks/speed.py growth        from file to graphs, up to 10 million faces
 
 SET has one folder per class. `peers` needs the `benchmarks` extra.
@@ -15,12 +14,10 @@ import time
 from itertools import combinations
 from pathlib import Path
 
-from timing import SHAPEFILTER, meshes_in, run, show, start_table, write_generated
+from timing import SHAPEFILTER, meshes_in, run, show, start_table
 
 # NumPy and shapefilter load inside the functions: a command starts with this process's memory.
 
-PIPELINES = Path(__file__).resolve().parents[1] / "pipelines"
-IN_PYTHON = "import sys, shapefilter; shapefilter.rank(sys.argv[3:], sys.argv[1], sys.argv[2])"
 TO_GRAPHS = """import resource, sys, time, shapefilter
 shapefilter.reeb_graphs(sys.argv[1])
 before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
@@ -86,58 +83,6 @@ def gram_entry(paths: list[Path]) -> None:
     )
 
 
-def commands(scratch: Path) -> None:
-    os.chdir(scratch)
-    os.environ["SHAPEFILTER_FILTER_DIR"] = str(scratch / "filters")
-    times: dict[str, list[float]] = {}
-    for count, kinds in ((10, 2), (10, 2), (2000, 40)):  # The first round compiles.
-        folder = Path(tempfile.mkdtemp(dir=scratch))
-        write_generated(folder, count, kinds)
-        examples = meshes_in(folder)[:3]
-        rank = *SHAPEFILTER, "rank", folder, *likes(examples)
-        settings = f"data.candidates={folder}", f"data.like={examples[0]}"
-        jobs = {
-            "`rank`": rank,
-            "`rank --report`": (*rank, "--report", "page.html"),
-            "`rank --method paper`": (*rank, "--method", "paper"),
-            "`shapefilter.rank` in Python": (
-                sys.executable,
-                "-c",
-                IN_PYTHON,
-                folder,
-                "c",
-                *examples,
-            ),
-            "`run pipelines/rank.toml`": (
-                *(*SHAPEFILTER, "run", PIPELINES / "rank.toml"),
-                *(word for setting in settings for word in ("--set", setting)),
-            ),
-            "`learn --among`": (
-                *SHAPEFILTER,
-                "learn",
-                "f",
-                *examples,
-                "--replace",
-                "--among",
-                folder,
-            ),
-            "`filter`": (*SHAPEFILTER, "filter", "f", folder),
-            "`evaluate`": (*SHAPEFILTER, "evaluate", folder, "--examples", 3),
-            "`duplicates`": (*SHAPEFILTER, "duplicates", folder),
-            "`index`": (*SHAPEFILTER, "index", folder),
-            "`inspect` one mesh": (*SHAPEFILTER, "inspect", examples[0]),
-        }
-        for name, job in jobs.items():
-            os.chdir(tempfile.mkdtemp(dir=scratch))
-            os.environ["SHAPEFILTER_CACHE_DIR"] = str(Path("c").resolve())
-            times[name] = [*times.get(name, []), run(*job).wall, run(*job).wall]
-    print(
-        "| Wall seconds | 10, cold | 10, warm | 2,000, cold | 2,000, warm |\n|---|---|---|---|---|"
-    )
-    for name, seconds in times.items():
-        print(f"| {name} | {' | '.join(f'{value:.1f}' for value in seconds[2:])} |")
-
-
 def growth(scratch: Path) -> None:
     write = "import sys; from reading import write; write(sys.argv[1], int(sys.argv[2]))"
     os.chdir(Path(__file__).parent)
@@ -153,7 +98,7 @@ def growth(scratch: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("what", choices=["peers", "commands", "growth"])
+    parser.add_argument("what", choices=["peers", "growth"])
     parser.add_argument("set", type=Path, nargs="?")
     arguments = parser.parse_args()
     if arguments.what == "peers" and not arguments.set:
@@ -162,7 +107,7 @@ def main() -> None:
         if arguments.what == "peers":
             peers(arguments.set, Path(folder))
         else:
-            {"commands": commands, "growth": growth}[arguments.what](Path(folder))
+            growth(Path(folder))
 
 
 if __name__ == "__main__":
