@@ -21,11 +21,12 @@ _HALF_TURN = np.array(
 
 
 def view_features(
-    points: np.ndarray, covariance: np.ndarray, upright: np.ndarray, facing: np.ndarray
+    points: np.ndarray, covariance: np.ndarray, upright: np.ndarray, facing: np.ndarray, named: bool
 ) -> dict[str, np.ndarray]:
     """From samples (n, 3) in the principal frame, and two more frames (3, 3), one axis a column.
 
     `upright` starts with the up axis, and `facing` holds the principal axes of the normals.
+    Unless the up axis was `named`, its sign does not count.
     """
     columns = np.ascontiguousarray(points.T)
     principal = np.eye(3)
@@ -42,7 +43,7 @@ def view_features(
     near, far = _depths(columns, fitted(_ALL_ROUND, principal))
     relief = np.concatenate([1 + far, 1 - near]) * np.tile(far >= near, (2, 1, 1))
     around = _edge_grids(_outlines(columns, fitted(_HALF_TURN, upright)), 6)
-    around = mirror_proof(around, (1, 2)).reshape(len(around), -1)
+    around = _from_the_side(around, named).reshape(len(around), -1)
 
     standing = upright.T.astype(np.float32) @ columns
     low, high = np.sort(standing[:, ::4])[:, [7, -8]].T  # floaters do not set the picture's size
@@ -53,9 +54,18 @@ def view_features(
         "face-on outlines": faces(facing),
         "all-round outlines": _all_round(_outlines(columns, fitted(_ALL_ROUND, principal, 0.75))),
         "all-round depths": _all_round(relief),
-        "upright outlines": np.r_[mirror_proof(sides[:2], (1, 2)), mirror_proof(sides[2], (0, 1))],
+        "upright outlines": np.r_[_from_the_side(sides[:2], named), mirror_proof(sides[2], (0, 1))],
         "turntable outlines": np.r_[around.mean(0), around.std(0)],
     }
+
+
+def _from_the_side(grids: np.ndarray, signed: bool) -> np.ndarray:
+    """Of edge grids with up along their rows. Only `signed` tells the top from the base."""
+    sizes, half = mirror_proof(grids, (1, 2)).reshape(grids.shape), grids.shape[1] // 2
+    if signed:
+        even = grids + grids[:, :, ::-1]
+        sizes[:, half:, :half] = (even - even[:, ::-1])[:, :half, :half]
+    return sizes.ravel()
 
 
 def _outlines(columns: np.ndarray, views: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ def whole_shape_features(shape: Analysis) -> dict[str, np.ndarray]:
     else:
         upright = _upright_axes(covariance, samples.up)
     return {
-        **view_features(surface.samples.points, covariance, upright, facing),
+        **view_features(samples.points, covariance, upright, facing, samples.up is not None),
         "occupancy": mirror_proof(_occupancy(surface, np.eye(3)), (0, 1, 2)),
         "face-on occupancy": mirror_proof(_occupancy(surface, facing[:, ::-1]), (0, 1, 2)),
         "ring harmonics": _ring_harmonics(surface),

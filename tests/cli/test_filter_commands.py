@@ -75,11 +75,11 @@ def test_sharing(shapes):
     assert rows("filter", "mine", shapes) == before
     run("filters", "remove", "mine")
     assert run("filters", "list").split()[-1] == "=tall"
-    assert run("filters", "list", "--format", "csv").splitlines()[1:] == ["2,0,0,y,'=tall"]
+    assert run("filters", "list", "--format", "csv").splitlines()[1:] == ["2,0,0,auto,'=tall"]
 
 
 @pytest.mark.filterwarnings("ignore:.*damaged")
-@pytest.mark.parametrize("place", [0, 20_000])
+@pytest.mark.parametrize("place", [0, 5000])
 def test_strict_fails_on_a_damaged_filter(shapes, place):
     for name in ("a", "b"):
         run("learn", name, files(shapes, "chair.low")[0])

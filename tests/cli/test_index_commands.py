@@ -77,7 +77,7 @@ def test_the_cache_commands_spare_the_index_until_asked_and_filters_always():
     mine = Path("cache/shapefilter-indexes/up_y/notes.txt")
     mine.touch()
     assert "Deleted 0 items" in run("cache", "prune")
-    assert "Kept 2 items" in run("cache", "prune", "--limit", "25kB")
+    assert "Kept 2 items" in run("cache", "prune", "--limit", "10kB")
     assert "Kept the index" in run("cache", "clear")
     info = run("cache", "info")
     assert "Cache: 0 items" in info

@@ -85,7 +85,7 @@ def test_simplemkl_turns_to_the_height_graph_when_up_is_all_that_differs(tools):
     ask = tools.Labelled(Describer(up="y", workers=1).transform(flipped), []).asker()
     gains = ask(range(0, 24, 2), range(1, 24, 2)).weights / EXPLICIT.prior
     by_graph = gains[:216].reshape(6, 36).mean(1)
-    assert by_graph[0] > 2 > 1.5 > by_graph[1:].max()
+    assert by_graph[0] > 3 > 2 > by_graph[1:].max()
 
 
 @pytest.mark.parametrize("change", [{"rank": PRIOR_WEIGHTS}, {"kernels": Kernels(reeb_graphs=())}])

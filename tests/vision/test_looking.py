@@ -48,7 +48,7 @@ def test_rounds_find_a_rare_class_from_one_representative():
     kinds = np.r_[0, random.integers(60, size=2999)]
     vectors = (random.normal(size=(60, 64))[kinds] + random.normal(size=(3000, 64))) / 11
     nothing = np.empty((0, 64)), np.empty(0)
-    seen = working.worth_a_look(vectors, np.arange(30), lambda at: 4.0 * (kinds[at] == 0), nothing)
+    seen, _ = working.worth_a_look(vectors, np.r_[:30], lambda at: 4.0 * (kinds[at] == 0), nothing)
     assert len(set(seen)) == 30 + 256
     assert set(np.flatnonzero(kinds == 0)) <= set(seen)
 
