@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ class Listing(Sequence[MeshFile]):
     bounds: np.ndarray  # (n + 1,) in the text
     root_of: np.ndarray  # (n,)
     places: np.ndarray | None = None  # of those that were taken
+    made: dict[int, MeshFile] = field(default_factory=dict)  # As in a list, each stays one object.
 
     @classmethod
     def of(cls, roots: Sequence[str], files: Sequence[Any]) -> "Listing":
@@ -36,9 +37,12 @@ class Listing(Sequence[MeshFile]):
     def __getitem__(self, at: Any) -> Any:
         if isinstance(at, slice):
             return self.take(np.arange(len(self))[at])
-        at = range(len(self))[at] if self.places is None else self.places[at]
-        root, (start, end) = self.roots[self.root_of[at]], self.bounds[at : at + 2]
-        return MeshFile(_prefix(root) + os.fsdecode(self.text[start : end - 1].tobytes()), root)
+        at = range(len(self))[at] if self.places is None else int(self.places[at])
+        if at not in self.made:
+            root, (start, end) = self.roots[self.root_of[at]], self.bounds[at : at + 2].tolist()
+            name = os.fsdecode(self.text[start : end - 1].tobytes())
+            self.made.setdefault(at, MeshFile(_prefix(root) + name, root))
+        return self.made[at]
 
     def __iter__(self) -> Iterator[MeshFile]:
         return map(self.__getitem__, range(len(self)))

@@ -55,7 +55,7 @@ class Shapes:
             sources = self.sources.take(places)
         elif sources is None:
             sources = [self.sources[at] for at in places]
-        arrays = {name: getattr(self, name)[places] for name in EACH_SHAPE}
+        arrays = {name: getattr(self, name).take(places, axis=0) for name in EACH_SHAPE}
         return replace(self, sources=sources, rows=self.rows.take(places), prepared=None, **arrays)
 
     def followed_by(self, other: "Shapes") -> "Shapes":

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ from shapefilter.mesh.lists import is_list, mentions_meshes, read_list, roots_of
 from shapefilter.text import printable
 
 _WILDCARD = re.compile(r"[*?[]")
+_PLAIN = tuple(f".{ending}" for ending, reader in READERS.items() if reader != "arrays")
 _CLUTTER = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir", "lost+found")
 
 
@@ -37,9 +39,7 @@ class MeshFile(NamedTuple):
     root: str
 
 
-class _Found(NamedTuple):
-    path: str
-    real: str
+_Found = tuple[str, str]  # a path as it is shown, and the real one
 
 
 def find_meshes(inputs: str | os.PathLike | Iterable[str | os.PathLike]) -> list[MeshFile]:
@@ -56,9 +56,9 @@ def find_meshes(inputs: str | os.PathLike | Iterable[str | os.PathLike]) -> list
 
     def located(path: str) -> _Found:
         if os.path.islink(path):
-            return _Found(path, os.path.realpath(path))
+            return path, os.path.realpath(path)
         folder, name = os.path.split(path)
-        return _Found(path, os.path.join(real_folder(folder), name))
+        return path, os.path.join(real_folder(folder), name)
 
     for name in names:
         for root, found in () if name in unwanted else _expand_any(name, located):
@@ -70,7 +70,7 @@ def find_meshes(inputs: str | os.PathLike | Iterable[str | os.PathLike]) -> list
                     files[real] = MeshFile(known.path, root)
     for name, starred in unwanted.items():
         with suppress(ShapefilterError):
-            _warn_if_missed(name, starred, lambda path: located(path).real in files)
+            _warn_if_missed(name, starred, lambda path: located(path)[1] in files)
     return sorted(files.values())
 
 
@@ -160,7 +160,7 @@ def _expand(name: str, located: Callable[[str], _Found]) -> tuple[str, list[_Fou
 
 def _entries(folder: str) -> list[os.DirEntry]:
     with os.scandir(folder or os.curdir) as entries:
-        return sorted(entries, key=lambda entry: entry.name)
+        return sorted(entries, key=attrgetter("name"))
 
 
 def _is_folder(entry: os.DirEntry) -> bool:
@@ -176,15 +176,15 @@ def _walk(top: str) -> Iterator[tuple[_Found, list[os.DirEntry] | None]]:
 
     Links come last, so that a folder goes by its own name. Links to above `top` are loops.
     """
-    queue = deque([_Found(top, os.path.realpath(top))])
-    seen = {str(parent) for parent in Path(queue[0].real).parents}
+    queue = deque([(top, os.path.realpath(top))])
+    seen = {str(parent) for parent in Path(queue[0][1]).parents}
     while queue:
-        folder = queue.pop()
-        if folder.real in seen:
+        shown, real = folder = queue.pop()
+        if real in seen:
             continue
-        seen.add(folder.real)
+        seen.add(real)
         try:
-            entries = _entries(folder.path)
+            entries = _entries(shown)
         except OSError:
             yield folder, None
             continue
@@ -193,11 +193,11 @@ def _walk(top: str) -> Iterator[tuple[_Found, list[os.DirEntry] | None]]:
             if not _is_folder(entry):
                 files.append(entry)
             elif not _is_clutter(entry.name):
-                path = os.path.join(folder.path, entry.name)
+                path = os.path.join(shown, entry.name)
                 if entry.is_symlink():
-                    queue.appendleft(_Found(path, os.path.realpath(path)))
+                    queue.appendleft((path, os.path.realpath(path)))
                 else:
-                    queue.append(_Found(path, os.path.join(folder.real, entry.name)))
+                    queue.append((path, os.path.join(real, entry.name)))
         yield folder, files
 
 
@@ -207,14 +207,16 @@ def _meshes_in(top: str) -> Iterator[_Found]:
         if files is None:
             yield folder
             continue
-        shown, real = os.path.join(folder.path, ""), os.path.join(folder.real, "")
+        shown, real = (os.path.join(path, "") for path in folder)
         for entry in files:
             name = entry.name
-            if names_a_mesh(name) and not name.startswith("._") and not other_arrays(shown + name):
+            plain = name.endswith(_PLAIN)  # which spares most files the slower tests
+            shape = plain or (names_a_mesh(name) and not other_arrays(shown + name))
+            if shape and not name.startswith("._"):
                 if entry.is_symlink():
-                    links.append(_Found(shown + name, os.path.realpath(entry)))
+                    links.append((shown + name, os.path.realpath(entry)))
                 else:
-                    yield _Found(shown + name, real + name)
+                    yield shown + name, real + name
     yield from links
 
 
@@ -247,7 +249,7 @@ def _matches(folder: str, part: str) -> list[str]:
     if not os.path.isdir(folder or os.curdir):
         return []
     if part == "**":
-        return [found.path for found, _ in _walk(folder)]
+        return [path for (path, _), _ in _walk(folder)]
     if os.path.lexists(literal := os.path.join(folder, part)):
         return [literal]
     try:

@@ -44,11 +44,12 @@ class Trend(NamedTuple):
 
 def best_of(values: np.ndarray, count: int) -> np.ndarray:
     """The places of the `count` greatest values, greatest first. Equal ones keep their order."""
-    places = None
-    if (step := len(values) // (16 * max(count, 1))) > 1:  # A sample gives a quick bound.
-        places = np.flatnonzero(values >= np.partition(values[::step], -count)[-count])
-    order = np.argsort(-(values if places is None else values[places]), kind="stable")[:count]
-    return order if places is None else places[order]
+    if len(values) <= 4 * count:
+        return np.argsort(-values, kind="stable")[:count]
+    sample = values[:: len(values) // (16 * count) or 1]  # It gives a quick bound.
+    places = np.flatnonzero(values >= np.partition(sample, -count)[-count])
+    places = places[values[places] >= np.partition(values[places], -count)[-count]]
+    return places[np.argsort(-values[places], kind="stable")[:count]]
 
 
 def most_promising(vectors: SearchVectors, towards: np.ndarray, size: int) -> np.ndarray:

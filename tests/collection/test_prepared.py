@@ -152,6 +152,13 @@ def test_a_damaged_row_is_never_scored_and_index_mends_it(large):
     assert large.rank().records() == large.afresh()
 
 
+@pytest.mark.parametrize("option", ["distinct", "intact"])
+def test_options_that_read_the_meshes_again(large, option):
+    ranking = large.rank(trust_index=True, top=6, **{option: True})
+    assert ranking.records() == large.afresh(top=6, **{option: True})
+    assert ranking.sources[3] is ranking.sources[2:4][1] is [*ranking.sources][3]
+
+
 def test_the_commands_use_and_remove_it(large):
     def run(*words):
         result = CliRunner().invoke(build_app(), [*map(str, words), "--cache-dir", "cache"])

@@ -95,7 +95,7 @@ class Pile:
                     raise ShapefilterError(f"The collection has moved: {error}") from error
                 assert old
                 before = old.shelf.shapes
-                if shapes.sources != before.sources or (shapes.keys != before.keys).any():
+                if [*shapes.sources] != [*before.sources] or (shapes.keys != before.keys).any():
                     self._publish(shapes)
 
     def _publish(self, shapes: Shapes) -> None:
