@@ -48,7 +48,7 @@ WHOLE_SHAPE_SIZES = {
     "local shape": 192,
 }
 INTRINSIC_KERNELS = ("geodesic pairs", "spectrum", "heat", "local shape")
-PATH_SHARE = 0.25  # of the prior; the whole-shape kernels share the rest
+PATH_SHARE = 0.12  # of the prior; the whole-shape kernels share the rest
 INTRINSIC_WEIGHT = 0.8  # beside another whole-shape kernel's, as the four say much the same
 
 
