@@ -2,8 +2,8 @@
 
     python benchmarks/commands.py FOLDER... [--dinov2]
 
-The first folder should be small, as it also serves to compile the code. On each folder, the
-commands share a cache that starts empty, and each runs twice.
+On each folder, the commands share a cache that starts empty, and each runs twice. Run it once
+before on a small folder, so that the code is compiled.
 """
 
 import argparse
@@ -86,8 +86,6 @@ def main() -> None:
         if arguments.dinov2:
             return beside_dinov2(arguments.folders[0], scratch)
         start_table()
-        for command in commands(arguments.folders[0], scratch).values():
-            wall(command, scratch / "compiled")
         columns = [timed(folder, scratch, arguments.skip) for folder in arguments.folders]
     print("\n| Wall seconds, first and again |", *(f"{f.name} |" for f in arguments.folders))
     for name in columns[0]:

@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls and prints, and imports its work only when run."""
 
+import gc
 import io
 import os
 import sys
@@ -71,6 +72,7 @@ def main() -> None:
     """Run a command. Bad input ends it with one message and exit status 1."""
     # The matrices are small and the parallel work is in processes, so BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # It would walk a large collection's list of files again and again.
     open_missing_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name may not fit the locale's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
