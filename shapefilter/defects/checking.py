@@ -1,6 +1,7 @@
 """Check shapes for defects. Each is examined once, and then its findings come from the cache."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ from shapefilter.defects.result import Check, Checks
 from shapefilter.mesh import MeshError
 from shapefilter.progress import progress_bar
 from shapefilter.storage.cache import CacheDir
-from shapefilter.threads import one_thread
+from shapefilter.threads import in_threads, one_thread
 
 _AT_ONCE = 1024  # shapes' findings in memory
+_A_STEP = 64  # of the progress bar
 
 
 class Checker:
@@ -40,12 +42,15 @@ class Checker:
         shapes, rows = self._describer.rows_of(list(sources), FINDINGS), []
         wanted = dict(zip(map(id, sources), parts or (), strict=False))
         bar = progress_bar("Grading shapes", len(shapes), self._describer.progress, quiet=True)
+
+        def graded(pair: tuple[Source, Findings]) -> Check:
+            return Check(pair[0], self._standard.grades(pair[1], wanted.get(id(pair[0]), True)))
+
+        pairs = zip(shapes.sources, findings_of(shapes), strict=True)
         with bar as advance, one_thread():
-            for source, found in zip(shapes.sources, findings_of(shapes), strict=True):
-                rows.append(
-                    Check(source, self._standard.grades(found, wanted.get(id(source), True)))
-                )
-                advance(1)
+            while some := list(islice(pairs, _A_STEP)):
+                rows += in_threads(graded, some, self._describer.workers)
+                advance(len(some))
         return Checks(rows, shapes.skipped)
 
 
