@@ -74,7 +74,7 @@ class Prepared:
         """The shapes as they were kept, unless the index has changed. No file is looked at."""
         if self._meta.get("changes") != self._changes or not (shapes := self._kept()):
             return None
-        lost = Listing(self.roots, *(self.arrays[f"skipped {name}"] for name in _LISTING))
+        lost = self._listing("skipped ")
         self.current = True
         return replace(shapes, skipped=list(map(Skipped, lost.paths(), self._meta["causes"])))
 
@@ -149,7 +149,7 @@ class Prepared:
             return None
         each: dict[str, Any] = {name: self.arrays[name] for name in EACH_SHAPE}
         return Shapes(
-            sources=Listing(self.roots, *(self.arrays[name] for name in _LISTING)),
+            sources=self._listing(""),
             rows=Rows([self._rows], self.arrays["spans"]),
             skipped=[],
             features=DESCRIPTIONS,
@@ -158,6 +158,10 @@ class Prepared:
             prepared=self,
             **each,
         )
+
+    def _listing(self, prefix: str) -> Listing:
+        text, bounds, root_of = (self.arrays[prefix + name] for name in _LISTING)
+        return Listing(self.roots, text, bounds, root_of)
 
     def _note(self, survey: "Survey") -> None:
         pairs = zip(survey.sources, survey.records, strict=True)
