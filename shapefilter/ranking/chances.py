@@ -28,7 +28,9 @@ _FITNESS_STEP = 20
 # A pool with more shapes than the second above the first ratio counts as a sample of itself with
 # just so many. Otherwise the clues would speak against any class larger than those of the fit.
 _NEAR, _USUALLY_NEAR = 0.7, 30
-_LEAST_SAMPLE = 300  # shapes; a smaller one of a narrow domain would look like a pool of matches
+# A small sample of a narrow domain would look like a pool of matches. So it keeps the first number
+# of shapes, unless more than the second are then near.
+_LEAST_SAMPLE, _MOST_NEAR = 300, 90
 _KNOTS = np.linspace(-4, 4, 8001)  # Between these ratios, chances are interpolated.
 
 
@@ -83,7 +85,8 @@ class Evidence:
             "background above": np.log(_above(_density(self.background)) + 2),
         }
         near = self.counts @ (self.ratios > _NEAR)
-        counts = self.counts / max(min(near / _USUALLY_NEAR, self.counts.sum() / _LEAST_SAMPLE), 1)
+        scale = min(near / _USUALLY_NEAR, self.counts.sum() / _LEAST_SAMPLE)
+        counts = self.counts / max(scale, near / _MOST_NEAR, 1)
         few, count = 1 / max(self.examples, 1), counts.sum()
         density = _density(self.ratios, counts)
         weighted = _density(self.ratios, counts * self.general)

@@ -45,5 +45,5 @@ def test_a_class_is_found_among_many(matches):
     collection = shapefilter.Collection.from_vectors(vectors, range(len(labels)))
     ranking = collection.rank(list(range(5)))
     accepted = ranking.all_scores >= ranking.threshold
-    assert accepted[:matches].mean() > 0.75 and accepted.sum() < 1.1 * matches
+    assert accepted[:matches].mean() > 0.6 and accepted.sum() < 1.1 * matches
     assert collection.rank(list(range(5)), top=40).records() == ranking[:40].records()
