@@ -74,7 +74,7 @@ class Prepared:
         """The shapes as they were kept, unless the index has changed. No file is looked at."""
         if self._meta.get("changes") != self._changes or not (shapes := self._kept()):
             return None
-        lost = self._listing("skipped ")
+        lost = self._lost = self._listing("skipped ")
         self.current = True
         return replace(shapes, skipped=list(map(Skipped, lost.paths(), self._meta["causes"])))
 

@@ -121,6 +121,11 @@ def test_growth_in_any_order_gives_the_same_and_mostly_keeps_the_fit(large, monk
     assert large.rank(trust_index=True).records() == large.afresh()
 
 
+def test_trust_makes_again_a_fit_that_other_code_made(large, monkeypatch):
+    monkeypatch.setattr(space, "_code", lambda: "a later release")
+    assert large.rank(trust_index=True).records() == large.afresh()
+
+
 def test_several_folders_and_an_unusable_file(large):
     (large.folder / "1" / "bad.obj").write_text("no mesh")
     folders = [large.folder / name for name in "201"]
